@@ -1,0 +1,33 @@
+"""The options that say how an input becomes a matrix."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from sme.options import Options
+
+Format = Literal["edgelist", "mtx", "npz"]
+Duplicates = Literal["sum", "max"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GraphOptions(Options):
+    """How to read a graph. `format`, `source`, `target` and `encoding` apply to files."""
+
+    weighted: Annotated[bool, Field(description="Use the edge weights.")] = False
+    undirected: Annotated[
+        bool, Field(description="Accept directed input, and treat each arc as an edge.")
+    ] = False
+    duplicates: Annotated[
+        Duplicates | None, Field(description="How to merge repeats of an edge whose weights differ.")
+    ] = None
+    format: Annotated[
+        Format | None, Field(description="The file's format, if its content does not show it.")
+    ] = None
+    source: Annotated[str | None, Field(description="The column of each edge's first node.")] = None
+    target: Annotated[str | None, Field(description="The column of its second node.")] = None
+    weight: Annotated[
+        str | None, Field(description="The column or edge attribute that holds the weights.")
+    ] = None
+    encoding: Annotated[str, Field(description="The encoding of a text file.")] = "utf-8"
