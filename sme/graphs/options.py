@@ -7,7 +7,7 @@ from pydantic import Field
 
 from sme.options import Options
 
-Format = Literal["edgelist", "mtx", "npz"]
+Format = Literal["edgelist", "mtx", "npz", "json"]
 Duplicates = Literal["sum", "max"]
 
 
@@ -20,7 +20,8 @@ class GraphOptions(Options):
         bool, Field(description="Accept directed input, and treat each arc as an edge.")
     ] = False
     duplicates: Annotated[
-        Duplicates | None, Field(description="How to merge repeats of an edge whose weights differ.")
+        Duplicates | None,
+        Field(description="How to merge repeats of an edge whose weights differ."),
     ] = None
     format: Annotated[
         Format | None, Field(description="The file's format, if its content does not show it.")

@@ -1,0 +1,45 @@
+"""Number nodes in order of first appearance, and keep their labels as the user gave them."""
+
+from collections.abc import Collection, Hashable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Labels = NDArray[Any]
+Indices = NDArray[np.integer[Any]]
+
+
+def label_array(labels: Collection[Hashable]) -> Labels:
+    """Store labels so that `tolist()` returns them as plain Python values."""
+    plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    if all(type(label) is int for label in plain):
+        with suppress(OverflowError):
+            return np.array(plain, dtype=np.int64)
+    return np.fromiter(plain, dtype=object, count=len(plain))
+
+
+def number_objects(
+    labels: Iterable[Hashable], known: Iterable[Hashable] = ()
+) -> tuple[Labels, Indices]:
+    """Return the distinct labels, the `known` ones first, and the position of each in `labels`."""
+    position = {label: index for index, label in enumerate(dict.fromkeys(known))}
+    indices = np.fromiter((position.setdefault(x, len(position)) for x in labels), dtype=np.int32)
+    return label_array(position), indices
+
+
+def number_integers(labels: Indices) -> tuple[Labels, Indices]:
+    """Do the same for integers, at a cost that depends on their count and not on their size."""
+    count = len(labels)
+    if count and labels.min() >= 0 and labels.max() < 2 * count:  # small enough to index a table
+        values = np.arange(int(labels.max()) + 1)
+    else:
+        values, labels = np.unique(labels, return_inverse=True)
+    first = np.full(len(values), count, dtype=np.uint32)
+    np.minimum.at(first, labels, np.arange(count, dtype=np.uint32))
+    used = np.flatnonzero(first < count)
+    used = used[np.argsort(first[used])]
+    position = np.empty(len(values), dtype=np.int32)
+    position[used] = np.arange(len(used))
+    return values[used], position[labels]

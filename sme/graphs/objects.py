@@ -1,0 +1,99 @@
+"""Graphs from other libraries' objects, recognised by their attributes so that none is imported."""
+
+from os import PathLike
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, issparse
+
+from sme.errors import InputError
+from sme.graphs.edges import Edges, name_edge
+from sme.graphs.files import read_path
+from sme.graphs.graph import Graph, build
+from sme.graphs.labels import number_objects
+from sme.graphs.limits import check_size
+from sme.graphs.matrices import from_matrix
+from sme.graphs.options import GraphOptions
+from sme.graphs.weights import Weights, from_objects, no_weights
+
+
+class MatrixLike(Protocol):
+    """A SciPy, NumPy or torch matrix."""
+
+    @property
+    def ndim(self) -> int: ...
+
+
+class NetworkxLike(Protocol):
+    def is_multigraph(self) -> bool: ...
+
+
+class PygLike(Protocol):
+    @property
+    def edge_index(self) -> Any: ...
+
+
+GraphLike: TypeAlias = Graph | str | PathLike[str] | MatrixLike | NetworkxLike | PygLike
+
+
+def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
+    """Convert whatever may stand for a graph."""
+    if isinstance(source, Graph):
+        return source
+    if isinstance(source, str | PathLike):
+        return read_path(source, options)
+    if hasattr(source, "is_multigraph"):
+        return build(_from_networkx(source, options), undirected=options.undirected)
+    if hasattr(source, "edge_index"):
+        return build(_from_pyg(source, options), undirected=options.undirected)
+    return from_matrix("The matrix", _as_matrix(source), undirected=options.undirected)
+
+
+def _as_matrix(source: Any) -> Any:
+    if hasattr(source, "to_sparse_coo") and source.ndim == 2:
+        tensor = source.detach().cpu().to_sparse_coo().coalesce()
+        entries = _to_numpy(tensor.values().double()), tuple(_to_numpy(tensor.indices()))
+        return coo_array(entries, shape=tuple(tensor.shape))
+    # An array that is not square is far more often a list of edges than a bipartite graph.
+    if issparse(source) or (isinstance(source, np.ndarray) and len(set(source.shape)) == 1):
+        return source
+    shape = f" of shape {tuple(source.shape)}" if hasattr(source, "shape") else ""
+    raise InputError(
+        f"This {type(source).__name__}{shape} is not a graph. Pass a path, a networkx graph, "
+        "a sparse or square matrix or a PyG Data; for a table of edges, use Graph.from_edges."
+    )
+
+
+def _from_networkx(graph: Any, options: GraphOptions) -> Edges:
+    origin = f"The {type(graph).__name__}"
+    triples = list(graph.edges(data=options.weight or "weight", default=1))
+    nodes, indices = number_objects((node for edge in triples for node in edge[:2]), known=graph)
+    ends = indices.reshape(-1, 2)
+    values = np.fromiter((edge[2] for edge in triples), dtype=object)
+    weights = from_objects(values, lambda index: name_edge(origin, nodes, ends[index]))
+    return Edges(origin, nodes, ends, weights, directed=graph.is_directed())
+
+
+def _from_pyg(data: Any, options: GraphOptions) -> Edges:
+    origin = f"The {type(data).__name__}"
+    if data.edge_index is None:
+        raise InputError(f"{origin} has no edge_index. Set it, or pass the adjacency matrix.")
+    ends, size = _to_numpy(data.edge_index).T, int(data.num_nodes or 0)
+    check_size(origin, nodes=size)
+    if ends.shape[1:] != (2,) or ends.dtype.kind not in "iu" or ((ends < 0) | (ends >= size)).any():
+        raise InputError(f"{origin}: edge_index must be two rows of integers in range({size}).")
+    nodes, ends = np.arange(size), ends.astype(np.int32)
+
+    name = options.weight or "edge_weight"
+    weights: Weights = no_weights(origin, f"Set {name}, name another attribute with weight=")
+    if (tensor := getattr(data, name, None)) is not None:
+        values = _to_numpy(tensor.double()).ravel()
+        if len(values) != len(ends):
+            raise InputError(f"{origin}: {name} must hold one number for each edge.")
+        weights = from_objects(values, lambda index: name_edge(origin, nodes, ends[index]))
+    return Edges(origin, nodes, ends, weights, directed=True)
+
+
+def _to_numpy(tensor: Any) -> NDArray[Any]:
+    return np.asarray(tensor.detach().cpu())
