@@ -21,7 +21,8 @@ EITHER = re.compile(
     f"{_NOUN}+|parent|child|follower|followee|followed|following|citing|cited|neighbou?r|ego|alter"
 )
 WEIGHTS = ("weight", "weights", "edgeweight", "combinedscore", "value", "score", "count", "w")
-NO_VALUE = {"", "na", "nan", "null", "none", "inf", "infinity"}  # a bad weight, not a heading
+FEW_ROWS = 3  # fewer rows than this may all be numbers by chance
+NO_VALUE = {"", "na", "nan", "null", "none", "inf", "infinity"}  # cells of data, never headings
 
 
 def plain(name: str) -> str:
@@ -55,9 +56,11 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
     columns = ends or (0, 1)
     names = [row[column] for column in columns]
     nodes = {other[i] for other in below if other != row for i in columns if i < len(other)}
-    if any(is_number(name) or name in nodes or not name for name in names):
+    if any(is_number(name) or name in nodes or name.casefold() in NO_VALUE for name in names):
         return False
-    if any(_heads_numbers(row, below, column) for column in range(2, len(row))):
+    # Among nodes, a few numbers below a word prove little.
+    telling = range(0 if len(below) >= FEW_ROWS else 2, len(row))
+    if any(_heads_numbers(row, below, column) for column in telling):
         return True
     if nodes and all(is_number(node) for node in nodes if node):
         return True
@@ -75,4 +78,5 @@ def _heads_numbers(row: Row, below: Sequence[Row], column: int) -> bool:
     if not name[:1].isalpha() or plain(name) in NO_VALUE:
         return False
     cells = [other[column] for other in below if column < len(other)]
-    return 2 * sum(map(is_number, cells)) > len(cells)
+    numbers = sum(map(is_number, cells))
+    return numbers > len(cells) / 2 and (column >= 2 or numbers == len(cells))

@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from reprlib import repr as brief
 from statistics import mode
 
-from sme.errors import InputError
+from sme.errors import InputError, LimitError
 from sme.graphs.headers import WEIGHTS, Row, is_header, is_number, named_ends, plain
+from sme.graphs.limits import MAX_COLUMNS
 from sme.graphs.options import GraphOptions
 from sme.graphs.table import WHITESPACE, split
 from sme.graphs.text import Lines
 
 SAMPLE_LINES = 500  # enough to see whether the first row's words come back as nodes
 MAX_TITLE_ROWS = 20  # more than an export puts above its header
-FILLERS = {"", "-", "--", "->", "<->"}  # a column of only these is there for the eye
+FILLERS = {"", "|", "-", "--", "->", "<->"}  # a column of only these is there for the eye
 
 
 @dataclass(frozen=True)
@@ -29,25 +31,35 @@ class Layout:
 
 def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Layout | None:
     """Study the first lines of data. Return None if all their cells are empty."""
-    separator = _find_separator([line for _, line in lines[:SAMPLE_LINES]])
+    sample = [line for _, line in lines[:SAMPLE_LINES]]
+    if declared := re.fullmatch(r"sep=([\t;,|])", sample[0]):  # Excel's convention
+        separator, lines = declared[1], lines[1:]
+    else:
+        separator = _find_separator(sample)
     table = split(lines, separator).head(SAMPLE_LINES)
     filled = [(line, row) for line, row in zip(table.lines, table.rows(), strict=True) if any(row)]
     if not filled:
         return None
     rows = [row for _, row in filled]
     _refuse_other_tables(lines.name, rows)
+    if max(map(len, rows)) > MAX_COLUMNS:
+        raise LimitError(
+            f"{lines.name}: a row has more than the limit of {MAX_COLUMNS:,} columns. "
+            "Put each edge on a line of its own."
+        )
 
     header: Row
     if (index := _find_header(rows, options)) is not None:
         (number, line), header = filled[index]
         rows = rows[index + 1 :]
     else:
-        number, line, header = 0, "", _commented_header(comments, separator, rows[0], options)
-    ends, weight = _choose_columns(lines.name, header, rows, options)
+        number, line = filled[0][0][0], ""
+        header = _commented_header(comments, separator, rows[0], options)
+    ends, weight = _choose_columns(f"{lines.name}, line {number}", header, rows, options)
     model = header or rows[0]
-    widths = max(_width(model), 2), max(len(model), 2)
+    widths = _width(model), len(model)
     direction = _position("type", header) if header else _position("->", model)
-    return Layout(separator, header, line, number + 1, widths, ends, weight, direction)
+    return Layout(separator, header, line, number + bool(line), widths, ends, weight, direction)
 
 
 def _width(row: Row) -> int:
@@ -56,11 +68,9 @@ def _width(row: Row) -> int:
 
 
 def _find_separator(lines: list[str]) -> str:
-    if declared := re.fullmatch(r"sep=([\t;,|])", lines[0]):  # Excel's convention
-        return declared[1]
     lines = [re.sub(r'"[^"]*"', "x", line).strip() for line in lines]
-    for separator in "\t;,|":
-        split_lines = [line for line in lines if separator in line]
+    found = {separator: [line for line in lines if separator in line] for separator in "\t;,"}
+    for separator, split_lines in sorted(found.items(), key=lambda item: -len(item[1])):
         if 2 * len(split_lines) >= len(lines) and not _is_incidental(separator, split_lines, lines):
             return separator
     return WHITESPACE
@@ -71,10 +81,11 @@ def _is_incidental(separator: str, split_lines: list[str], lines: list[str]) -> 
     if separator != "\t":  # such as a decimal comma in the third column
         pattern = re.compile(rf"[^\s{separator}]+\s+[^\s{separator}]+\s+\S*\d[{separator}]\d")
         return all(map(pattern.match, split_lines))
-    if all(re.fullmatch(r"[\d\s.eE+-]+(#.*)?", line) and "\t\t" not in line for line in lines):
-        return True  # numbers hold no spaces
-    by_tabs = {line.count("\t") for line in lines}
-    return len(by_tabs) > 1 and len({len(line.split()) for line in lines}) == 1
+    lines = [line.partition(" #")[0] for line in lines]
+    if len({len(line.split()) for line in lines}) > 1:
+        return False
+    only_numbers = all(is_number(cell) for line in lines for cell in line.split())
+    return only_numbers or len({line.count("\t") for line in lines}) > 1
 
 
 def _refuse_other_tables(name: str, rows: list[list[str]]) -> None:
@@ -136,7 +147,7 @@ def _position(name: str, header: Row) -> int | None:
 
 
 def _choose_columns(
-    name: str, header: Row, rows: list[list[str]], options: GraphOptions
+    place: str, header: Row, rows: list[list[str]], options: GraphOptions
 ) -> tuple[tuple[int, int], int | None]:
     """Return the columns of the two ends and of the weight: as chosen, as named, or in order."""
     width = len(header or rows[0])
@@ -150,7 +161,7 @@ def _choose_columns(
             return int(value) - 1
         names = f"one of {[*header]}, or " if header else ""
         raise InputError(
-            f"{name}: {option}={value!r} is not a column. Give {names}a number from 1 to {width}."
+            f"{place}: {option}={value!r} is not a column. Give {names}a number from 1 to {width}."
         )
 
     source, target, weight = map(chosen, ("source", "target", "weight"))
@@ -160,12 +171,15 @@ def _choose_columns(
         order = [*(named_ends(header) or ()), *(i for i in range(width) if header[i])]
     else:
         order = [i for i in range(width) if any({*row[i : i + 1]} - FILLERS for row in rows)]
-    # Columns past the last are there to be found empty, and reported with their line.
-    order += [width, width + 1]
-    free = (column for column in dict.fromkeys(order) if column not in (source, target, weight))
-    ends = next(free) if source is None else source, next(free) if target is None else target
+    free = [column for column in dict.fromkeys(order) if column not in (source, target, weight)]
+    if len(free) < [source, target].count(None):
+        raise InputError(
+            f"{place}: {brief([*(header or rows[0])])} does not have two columns of nodes. "
+            "Separate them with spaces, tabs, commas or semicolons, and start titles with #."
+        )
+    ends = free.pop(0) if source is None else source, free.pop(0) if target is None else target
     if ends[0] == ends[1]:
-        raise InputError(f"{name}: source= and target= are the same column. Choose two.")
+        raise InputError(f"{place}: source= and target= are the same column. Choose two.")
     if weight is None and not header:
-        weight = next((column for column in free if max(ends) < column < width), None)
+        weight = next((column for column in free if column > max(ends)), None)
     return ends, weight

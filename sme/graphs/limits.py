@@ -6,6 +6,7 @@ MAX_NODES = 100_000_000  # their labels alone take several gigabytes
 MAX_EDGES = 1_000_000_000  # each is stored twice, and int32 must index them all
 MAX_BYTES = 32 * 2**30  # room for MAX_EDGES lines of 32 bytes
 MAX_LINE = 2**20  # characters; no edge needs more, and a line is held whole
+MAX_COLUMNS = 1_000  # each column of an edge list is studied in Python
 MAX_EXPANSION = 200  # real graphs compress about 3 to 20 times, decompression bombs 1,000 or more
 SMALL_BYTES = 256 * 2**20  # cheap to unpack, however well it was compressed
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from sme.errors import InputError
 from sme.graphs.edges import Edges, Matrix, Notes, name_edge
@@ -44,7 +44,9 @@ def from_matrix(origin: str, source: Any, *, undirected: bool) -> Graph:
 def _canonical(origin: str, source: Any) -> Matrix:
     """Convert to sorted int32 CSR without zeros, copying only what must change."""
     dtype = np.complex128 if source.dtype.kind == "c" else np.float64
-    matrix: Any = csr_array(source if issparse(source) else np.asarray(source, dtype))
+    if isinstance(source, np.ndarray):
+        source = np.asarray(source, dtype)  # SciPy takes no float16
+    matrix: Any = csr_array(source)
     check_size(origin, edges=matrix.nnz // 2)
     indices, indptr = (np.asarray(part, np.int32) for part in (matrix.indices, matrix.indptr))
     matrix = csr_array((np.asarray(matrix.data, dtype), indices, indptr), shape=matrix.shape)

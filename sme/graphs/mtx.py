@@ -50,7 +50,7 @@ def _read_edges(source: Source, encoding: str) -> Edges:
             f"{name}: the file is a dense Matrix Market array, which sme does not read. "
             "Write the matrix as a sparse one, in coordinate format."
         )
-    (rows, columns, declared), text = _read_size(comments, text)
+    (rows, columns, declared), text = _read_size(name, comments, text)
     size = count_nodes(name, rows, columns)
     check_size(name, edges=declared)
 
@@ -83,9 +83,13 @@ def _read_edges(source: Source, encoding: str) -> Edges:
     return Edges(name, _labels(rows, columns), indices, join_weights(weights), directed)
 
 
-def _read_size(comments: list[str], text: Iterator[Lines]) -> tuple[list[int], Iterator[Lines]]:
+def _read_size(
+    name: str, comments: list[str], text: Iterator[Lines]
+) -> tuple[list[int], Iterator[Lines]]:
     """Return the rows, columns and entries, and the lines that follow."""
     if (first := next(text, None)) is None:
+        if comments:
+            raise InputError(f"{name}: the file ends before its size line. Get a complete copy.")
         return [0, 0, 0], text
     if size := SIZE.fullmatch(first.text[0].as_py()):
         first = first[1:]
