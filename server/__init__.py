@@ -1,0 +1,5 @@
+"""The HTTP interface."""
+
+from sme.server.app import create_app, serve
+
+__all__ = ["create_app", "serve"]

@@ -1,16 +1,30 @@
 """The errors that sme raises on purpose. Each message names the cause and the way out."""
 
+from http import HTTPStatus
+
+PROBLEM_MEDIA_TYPE = "application/problem+json"  # RFC 9457
+
 
 class SmeError(Exception):
-    """The base of every error below."""
+    """The base of every error below. `status` is the server's answer to it."""
+
+    status = HTTPStatus.INTERNAL_SERVER_ERROR
+
+    @classmethod
+    def problem_type(cls) -> str:
+        return f"urn:sme:{cls.__name__}"
 
 
 class InputError(SmeError, ValueError):
     """The graph, the matrix or an option is wrong."""
 
+    status = HTTPStatus.BAD_REQUEST
+
 
 class LimitError(InputError):
     """The input is well formed, but past a stated limit."""
+
+    status = HTTPStatus.UNPROCESSABLE_ENTITY
 
 
 class ToleranceError(LimitError):
@@ -19,3 +33,15 @@ class ToleranceError(LimitError):
 
 class DeviceError(SmeError, RuntimeError):
     """A device cannot run the job."""
+
+    status = HTTPStatus.SERVICE_UNAVAILABLE
+
+
+class ServerError(SmeError, RuntimeError):
+    """The client's server cannot be reached, or refuses it."""
+
+
+def from_problem_type(problem_type: str | None) -> type[SmeError]:
+    """The class that a server's problem document stands for."""
+    kinds = InputError, LimitError, ToleranceError, DeviceError
+    return next((kind for kind in kinds if kind.problem_type() == problem_type), ServerError)

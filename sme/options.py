@@ -7,8 +7,18 @@ server turn the same fields into flags and query parameters (`declared`).
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Concatenate, NamedTuple, ParamSpec, TypeVar, get_args
+from collections.abc import Callable
+from typing import (
+    Annotated,
+    Any,
+    Concatenate,
+    Generic,
+    NamedTuple,
+    ParamSpec,
+    TypeVar,
+    get_args,
+    overload,
+)
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -16,7 +26,8 @@ from pydantic.fields import FieldInfo
 from sme.errors import InputError
 
 P = ParamSpec("P")
-Subject = TypeVar("Subject")
+First = TypeVar("First")
+Second = TypeVar("Second")
 Chosen = TypeVar("Chosen")
 Result = TypeVar("Result")
 
@@ -29,29 +40,48 @@ class Option(NamedTuple):
     default: Any
     rules: FieldInfo
 
+    @property
+    def annotated(self) -> Any:
+        return Annotated[self.kind, self.rules]
+
+    @property
+    def choices(self) -> list[str]:
+        """The words that a `Literal` option allows."""
+        parts = get_args(self.kind)
+        return [
+            word for part in parts for word in get_args(part) or [part] if isinstance(word, str)
+        ]
+
     def check(self, value: object) -> Any:
         """Return the value as this option's type."""
         try:
-            return _adapter(self.kind, self.rules).validate_python(value)
+            return _adapter(self.annotated).validate_python(value)
         except ValidationError as error:
             reason = error.errors()[0]["msg"].replace("Input", "it", 1)
             raise InputError(f"{self.name}={value!r} is not allowed: {reason}.") from None
 
 
 @functools.cache
-def _adapter(kind: Any, rules: FieldInfo) -> TypeAdapter[Any]:
-    return TypeAdapter(Annotated[kind, rules])
+def _adapter(annotated: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotated)
 
 
-def declared(options: type[Any]) -> Iterator[Option]:
+def declared(options: Callable[..., Any]) -> list[Option]:
     """List the fields that every interface offers, in the order of the signature.
 
     A field without a `Field` annotation, such as a callback, exists in Python alone.
     """
+    return _declared(options)
+
+
+@functools.cache
+def _declared(options: Callable[..., Any]) -> list[Option]:
+    found = []
     for name, parameter in inspect.signature(options).parameters.items():
         match get_args(parameter.annotation):
             case (kind, FieldInfo() as rules):
-                yield Option(name, kind, parameter.default, rules)
+                found.append(Option(name, kind, parameter.default, rules))
+    return found
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,3 +92,39 @@ class Options:
         for option in declared(type(self)):
             if (value := getattr(self, option.name)) is not option.default:
                 object.__setattr__(self, option.name, option.check(value))
+
+
+class accepts(Generic[P, Chosen]):
+    """Let callers pass the fields of a function's last parameter as arguments of their own."""
+
+    def __init__(self, options: Callable[P, Chosen]) -> None:
+        self._options: Callable[..., Chosen] = options
+
+    @overload
+    def __call__(
+        self, function: Callable[[First, Chosen], Result]
+    ) -> Callable[Concatenate[First, P], Result]: ...
+
+    @overload
+    def __call__(
+        self, function: Callable[[First, Second, Chosen], Result]
+    ) -> Callable[Concatenate[First, Second, P], Result]: ...
+
+    def __call__(self, function: Callable[..., Result]) -> Callable[..., Result]:
+        own = inspect.signature(function)
+        *leading, _ = own.parameters.values()
+        fields = inspect.signature(self._options).parameters.values()
+        plain = {option.name: option.kind for option in declared(self._options)}
+        shown = [
+            field.replace(annotation=plain.get(field.name, field.annotation)) for field in fields
+        ]
+        signature = own.replace(parameters=[*leading, *shown])
+
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Result:
+            given = signature.bind(*args, **kwargs).arguments
+            subjects = [given.pop(parameter.name) for parameter in leading]
+            return function(*subjects, self._options(**given))
+
+        vars(call)["__signature__"] = signature
+        return call

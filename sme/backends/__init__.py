@@ -1,0 +1,16 @@
+"""One small protocol for running a series on a block of probes, and the devices that run it."""
+
+from sme.backends.choice import DeviceInfo, devices, open_backend
+from sme.backends.probes import Probes
+from sme.backends.protocol import Backend, Block, Operator, Recurrence
+
+__all__ = [
+    "Backend",
+    "Block",
+    "DeviceInfo",
+    "Operator",
+    "Probes",
+    "Recurrence",
+    "devices",
+    "open_backend",
+]

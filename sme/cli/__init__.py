@@ -1,0 +1,19 @@
+"""The command line."""
+
+import logging
+import sys
+
+from sme.cli.commands import app
+from sme.cli.flags import respell
+from sme.errors import InputError, SmeError
+
+
+def main() -> None:
+    notes = logging.StreamHandler()
+    notes.setFormatter(logging.Formatter("sme: %(message)s"))
+    logging.getLogger("sme").addHandler(notes)
+    try:
+        app()
+    except SmeError as error:
+        print(f"sme: {respell(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,5 +1,6 @@
 """The graph that every computation starts from."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -65,6 +66,14 @@ class Graph:
     def num_edges(self) -> int:
         """The number of distinct edges, without loops."""
         return (self.adjacency.nnz - self._num_loops) // 2
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of the labels, the edges and the weights."""
+        digest = hashlib.sha256(ascii(self.nodes.tolist()).encode())
+        for part in self.adjacency.indptr, self.adjacency.indices, self.adjacency.data:
+            digest.update(np.ascontiguousarray(part).data)
+        return digest.hexdigest()[:32]
 
     @cached_property
     def _num_loops(self) -> int:

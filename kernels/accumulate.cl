@@ -1,0 +1,20 @@
+// The reductions that turn a block into estimates.
+
+// sum += strip · other, lane by lane.
+INLINE void accumulate(vector sum[VECTORS], const vector strip[VECTORS], const vector other[VECTORS]) {
+  EACH_VECTOR(v) sum[v] += strip[v] * other[v];
+}
+
+// The sum of all the numbers in a strip.
+INLINE real total_of(const vector strip[VECTORS]) {
+  vector sum = 0;
+  EACH_VECTOR(v) sum += strip[v];
+#if LANES == 16
+  JOIN(REAL, 4) quarter = (sum.lo.lo + sum.lo.hi) + (sum.hi.lo + sum.hi.hi);
+#elif LANES == 8
+  JOIN(REAL, 4) quarter = sum.lo + sum.hi;
+#else
+  JOIN(REAL, 4) quarter = sum;
+#endif
+  return (quarter.x + quarter.y) + (quarter.z + quarter.w);
+}

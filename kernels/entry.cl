@@ -1,0 +1,99 @@
+// The kernels that the host launches: compositions of rng, spmm, axpy and accumulate.
+//
+// Each starts with the same two arguments. Run r is the rows from runs[r] up to runs[r + 1];
+// work-items past the last run, which only fill a work-group, do nothing.
+
+#define RUNS int num_runs, __global const int *runs
+#define EACH_ROW(row) \
+  if (own_run() < num_runs) \
+    for (int row = runs[own_run()], stop = runs[own_run() + 1]; row < stop; row++)
+#define ZERO_STRIP(name) \
+  vector name[VECTORS]; \
+  EACH_VECTOR(v) name[v] = 0
+
+// Pack the probes of `count` columns from `first`. With colours, a row is 0 but in its colour.
+__kernel void draw(RUNS, ulong key, __global const uint *nodes, __global const int *colours,
+                   int first, int count, __global uint *probes) {
+  EACH_ROW(row) {
+    for (int word = own_strip(); word < PACKED_WORDS; word += STRIPS) {
+      int start = first + word * PACKED_ENTRIES;
+      uint present = (1u << clamp(first + count - start, 0, PACKED_ENTRIES)) - 1;
+      if (colours) {
+        uint place = colours[row] - start;
+        present &= place < PACKED_ENTRIES ? 1u << place : 0;
+      }
+      probes[(size_t)row * PACKED_WORDS + word] = rademacher(key, nodes[row], start, present);
+    }
+  }
+}
+
+// One term of a three-term recurrence, in one pass:  y ← a·A·x + b·x + c·y + d·z.
+// x and y have the row exponents `scale`; z is `probes` or else `z`, and has `z_scale`.
+__kernel void chebyshev_step(RUNS, __global const int *starts, __global const int *columns,
+                             __global const real *values, __global const short *similarity,
+                             __global const int *first_segment, __global const vector *segment_sums,
+                             __global const uint *probes, __global const vector *z,
+                             __global const short *z_scale, __global const short *scale,
+                             __global const vector *restrict x, __global vector *restrict y,
+                             real a, real b, real c, real d) {
+  EACH_ROW(row) {
+    int begin = starts[row], end = a != 0 ? starts[row + 1] : begin;
+    prefetch_strip(y, min(row + PREFETCH / 4, stop - 1));
+    vector sum[VECTORS];
+    if (SEGMENT && end - begin > SEGMENT)
+      spmm(sum, (Matrix){0, 0, 0}, row, first_segment[row], first_segment[row + 1], segment_sums);
+    else
+      spmm(sum, (Matrix){columns, values, similarity}, row, begin, end, x);
+    EACH_VECTOR(v) sum[v] *= a;
+    axpy(sum, b, dense(x), row);
+    axpy(sum, c, dense(y), row);
+    real rescale = power_of_two(exponent_of(z_scale, row) - exponent_of(scale, row));
+    axpy(sum, d * rescale, (Source){probes, z}, row);
+    store(y, row, sum);
+  }
+}
+
+#if SEGMENT
+// Ahead of a step, sum the hub rows in segments, so that no work-item walks a long row alone.
+// Here a run counts segments, and hubs[s] is the row of segment s.
+__kernel void sum_segments(RUNS, __global const int *starts, __global const int *columns,
+                           __global const real *values, __global const short *similarity,
+                           __global const int *first_segment, __global vector *segment_sums,
+                           __global const int *hubs, __global const vector *x) {
+  EACH_ROW(segment) {
+    int row = hubs[segment], begin = starts[row] + (segment - first_segment[row]) * SEGMENT;
+    vector sum[VECTORS];
+    spmm(sum, (Matrix){columns, values, similarity}, row, begin,
+         begin + min(starts[row + 1] - begin, SEGMENT), x);
+    store(segment_sums, segment, sum);
+  }
+}
+#endif
+
+// Add to `totals`, for each strip of each row, the dot product of y − left·right with the
+// probes, or with itself where there are none. `left` has `rank` columns and rows of `pitch`.
+__kernel void accumulate_rows(RUNS, __global const vector *y, __global const uint *probes,
+                              __global const real *left, int pitch, int rank,
+                              __global const vector *right, __global real *totals) {
+  EACH_ROW(row) {
+    ZERO_STRIP(strip);
+    axpy(strip, 1, dense(y), row);
+    for (int k = 0; k < rank; k++) axpy(strip, -left[(size_t)row * pitch + k], dense(right), k);
+    vector other[VECTORS];
+    EACH_VECTOR(v) other[v] = probes ? unpack(probes, row, v) : strip[v];
+    ZERO_STRIP(products);
+    accumulate(products, strip, other);
+    totals[(size_t)row * STRIPS + own_strip()] += total_of(products);
+  }
+}
+
+// Row r of `totals` becomes the sum of the squares of y over run r, column by column.
+__kernel void accumulate_columns(RUNS, __global const vector *y, __global vector *totals) {
+  ZERO_STRIP(squares);
+  EACH_ROW(row) {
+    ZERO_STRIP(strip);
+    axpy(strip, 1, dense(y), row);
+    accumulate(squares, strip, strip);
+  }
+  if (own_run() < num_runs) store(totals, own_run(), squares);
+}

@@ -1,0 +1,36 @@
+"""Choose the width of a block from a memory budget."""
+
+import numpy as np
+
+from sme.arrays import Precision
+from sme.errors import LimitError
+
+MEBIBYTE = 1 << 20
+HOST_BUDGET = 1024 * MEBIBYTE  # 64 float32 columns at a million rows; wider is hardly faster
+LIVE_BLOCKS = 4  # a recurrence's two terms and its source, and the deflated directions
+WIDTHS = (
+    128,
+    64,
+    32,
+    16,
+    8,
+    4,
+)  # 128 floats and their partial sums fill half of AVX-512's registers
+USUAL_MIN_WIDTH = 16  # one cache line: a narrower row wastes most of each memory access
+
+
+def block_width(rows: int, precision: Precision, budget: int | None, capacity: float) -> int:
+    """The widest block that fits the budget and the device's capacity, both in bytes.
+
+    Without a budget, a very large graph may take more than `HOST_BUDGET` to keep its speed.
+    """
+    column = LIVE_BLOCKS * rows * np.dtype(precision).itemsize
+    room = min(budget or max(HOST_BUDGET, USUAL_MIN_WIDTH * column), capacity)
+    for width in WIDTHS:
+        if width * column <= room:
+            return width
+    advice = "Raise the option memory" if room < capacity else "Use a device with more memory"
+    raise LimitError(
+        f"{rows:,} nodes need {WIDTHS[-1] * column / MEBIBYTE:,.1f} MiB for their vectors, and "
+        f"{room / MEBIBYTE:,.1f} MiB are allowed. {advice}."
+    )

@@ -1,0 +1,60 @@
+"""How the rows and columns of a block are shared among work-items: see `kernels/block.cl`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sme.arrays import IntArray, Precision
+
+
+@dataclass(frozen=True)
+class Layout:
+    vector_bytes: int
+    whole_rows: bool  # a work-item holds a whole row, or else one vector of it
+    work_group: int
+    prefetch: int  # how many entries ahead to fetch a neighbour's row; 0 for none
+    segment: int  # rows longer than this are split among work-items; 0 for none
+
+    def lanes(self, width: int, precision: Precision) -> int:
+        return min(width, max(4, self.vector_bytes // np.dtype(precision).itemsize))
+
+    def strips(self, width: int, precision: Precision) -> int:
+        return 1 if self.whole_rows else width // self.lanes(width, precision)
+
+    def build_options(self, width: int, precision: Precision) -> str:
+        lanes, strips = self.lanes(width, precision), self.strips(width, precision)
+        names = {
+            "REAL": "double" if precision is np.float64 else "float",
+            "DOUBLE": int(precision is np.float64),
+            "LANES": lanes,
+            "VECTORS": width // lanes // strips,
+            "STRIPS": strips,
+            "PREFETCH": self.prefetch,
+            "SEGMENT": self.segment,
+        }
+        defines = " ".join(f"-D{name}={value}" for name, value in names.items())
+        # Scaled rows leave much to underflow, and a CPU is slow on subnormal numbers.
+        return f"-cl-std=CL1.2 -cl-denorms-are-zero {defines}"
+
+    def runs(self, starts: IntArray) -> IntArray:
+        """Cut the rows of a CSR matrix into the runs that work-items take."""
+        rows = np.arange(len(starts))
+        if not self.whole_rows:
+            return rows
+        work = starts + ROW_COST * rows
+        count = min(work[-1] // MIN_RUN_COST + 1, MAX_RUNS)
+        return np.searchsorted(work, np.linspace(0, work[-1], count + 1))
+
+    def segments(self, starts: IntArray) -> tuple[IntArray, IntArray]:
+        """Split the hubs. Return each row's first segment, and each segment's row."""
+        lengths = np.diff(starts)
+        counts = np.where(lengths > self.segment, -(-lengths // self.segment), 0)
+        return np.concatenate([[0], np.cumsum(counts)]), np.repeat(np.arange(len(counts)), counts)
+
+
+ROW_COST = 3  # a row's own reads and write cost about as much as three nonzeros
+MIN_RUN_COST = 2048  # less work than this is not worth handing to a thread
+MAX_RUNS = 1024  # plenty to balance a hundred cores
+
+CPU = Layout(vector_bytes=64, whole_rows=True, work_group=1, prefetch=32, segment=0)
+GPU = Layout(vector_bytes=16, whole_rows=False, work_group=128, prefetch=0, segment=256)

@@ -1,0 +1,69 @@
+"""What a device must do: run a recurrence on a block of vectors, and reduce the result."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+from sme.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.backends.probes import Probes
+from sme.progress import Progress
+
+# One row (a, b, c, d) for each term. From x = y = 0 and a source z, a term sets
+# x, y = a·A·x + b·x + c·y + d·z, x. The last x is a polynomial in A, times z.
+Recurrence: TypeAlias = FloatArray
+
+
+@dataclass(frozen=True)
+class Block:
+    """Vectors on a device. Row i stands for its stored numbers times `2 ** scale[i]`."""
+
+    data: Any  # only the operator that made it knows the type
+    num_columns: int
+    scale: IntArray | None = None
+
+
+class RowSums(Protocol):
+    """A running sum for each row, of stored numbers: the caller accounts for the scale."""
+
+    def add_squares(self, block: Block, minus: tuple[Block, FloatArray] | None = None) -> None:
+        """Add the squares along each row of the block, less the product of the pair `minus`."""
+
+    def add_products(self, block: Block, probes: Probes) -> None:
+        """Add each row's dot product with the same row of the probes."""
+
+    def to_host(self) -> FloatArray: ...
+
+
+class Operator(Protocol):
+    """A square matrix on a device."""
+
+    size: int
+    precision: Precision
+    block_width: int  # the most columns in a block, given the memory budget
+    progress: Progress
+
+    def apply(
+        self, recurrence: Recurrence, source: Probes | Block, scale: IntArray | None = None
+    ) -> Block:
+        """Run the recurrence on the source. Every term is stored with these row exponents."""
+
+    def add(self, block: Block, other: Block) -> Block:
+        """The sum, with the first block's row exponents."""
+
+    def upload(self, vectors: FloatArray) -> Block: ...
+
+    def download(self, block: Block) -> FloatArray:
+        """The stored numbers."""
+
+    def row_sums(self) -> RowSums: ...
+
+    def column_squares(self, block: Block) -> FloatArray:
+        """The sum of the squares of the stored numbers, down each column."""
+
+
+class Backend(Protocol):
+    """A device, for the length of one run on one thread."""
+
+    name: str
+
+    def load(self, matrix: Matrix, precision: Precision) -> Operator:
+        """Put a matrix on the device, in at least this precision."""

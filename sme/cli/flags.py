@@ -1,0 +1,56 @@
+"""Turn declared options into flags."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, get_args
+
+import typer
+
+from sme.options import Option, declared
+
+_flagged: set[str] = set()
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's parameter `options` with a flag for each field of its class."""
+    signature = inspect.signature(command)
+    kind = signature.parameters["options"].annotation
+    own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
+    _flagged.update(option.name for option in declared(kind))
+
+    @functools.wraps(command, assigned=("__name__", "__doc__"))
+    def run(**given: Any) -> None:
+        chosen = {option.name: given.pop(option.name) for option in declared(kind)}
+        command(options=kind(**chosen), **given)
+
+    vars(run)["__signature__"] = signature.replace(parameters=[*own, *map(_flag, declared(kind))])
+    return run
+
+
+def respell(message: str) -> str:
+    """Write the options that a message names, such as `undirected=True`, as flags."""
+
+    def as_flag(match: re.Match[str]) -> str:
+        return _spelling(match[1]) + ("" if match[2] in ("True", "") else f" {match[2]}")
+
+    return re.sub(rf'(?<![\w"])({"|".join(_flagged)})=(True|[^\s,]?)', as_flag, message)
+
+
+def _flag(option: Option) -> inspect.Parameter:
+    """Values other than plain ones arrive as text, which the option's own check converts."""
+    plain = {option.kind, *get_args(option.kind)} & {bool, int, float}
+    kind = plain.pop() if len(plain) == 1 else str
+    choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
+    flag = typer.Option(_spelling(option.name), help=f"{option.rules.description}{choices}")
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=option.default,
+        annotation=Annotated[kind, flag],
+    )
+
+
+def _spelling(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,40 @@
+"""Bound the error that 95% of nodes stay within, from the true errors at a random sample."""
+
+import numpy as np
+from scipy.special import bdtr
+
+from sme.arrays import FloatArray, IntArray
+
+QUANTILE = 0.95
+FIRST_RISK = 0.04  # the worst of 64 errors is too low with a chance of 0.95⁶⁴ = 3.8%
+LATER_RISK = 0.01  # halved for each later look, so that all looks together risk 5%
+FIRST_SIZE = 64
+MAX_SIZE = 1024  # the bound is then the 97th percentile, so more would gain little
+PROBES_PER_AUDITED_NODE = 4  # a larger sample gives a tighter bound, which saves probes
+
+
+class Audit:
+    """One random order of the nodes, of which each look takes a longer prefix."""
+
+    def __init__(self, size: int, rng: np.random.Generator) -> None:
+        self._order = rng.choice(size, min(size, MAX_SIZE), replace=False)
+        self._looks = 0
+
+    def sample(self, num_probes: int) -> IntArray:
+        """The nodes for the next look at an estimate from this many probes."""
+        size = FIRST_SIZE
+        if self._looks:
+            size = max(num_probes // PROBES_PER_AUDITED_NODE, 2 * FIRST_SIZE)
+            size = max(size, np.log(self._risk) / np.log(QUANTILE))
+        return self._order[: int(np.ceil(size / FIRST_SIZE)) * FIRST_SIZE]
+
+    def bound(self, errors: FloatArray) -> float:
+        """An upper confidence bound on the 95th percentile, from the errors at the sample."""
+        chance_of_so_few_above = bdtr(np.arange(len(errors)), len(errors), 1 - QUANTILE)
+        place = np.count_nonzero(chance_of_so_few_above <= self._risk)
+        self._looks += 1
+        return float(np.sort(errors)[-place]) if place else np.inf
+
+    @property
+    def _risk(self) -> float:
+        return LATER_RISK / 2**self._looks if self._looks else FIRST_RISK

@@ -1,0 +1,108 @@
+"""Chebyshev series, and the three-term recurrences that apply them to a block."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from scipy.fft import dct
+from scipy.special import ive
+
+from sme.arrays import FloatArray
+from sme.backends import Recurrence
+from sme.errors import InputError, ToleranceError
+
+Function: TypeAlias = Callable[[FloatArray], FloatArray]
+Interval: TypeAlias = tuple[float, float]
+
+MAX_TERMS = 1 << 18  # a function that needs more is not smooth on the interval
+ROUNDING = 4 * np.finfo(np.float64).eps  # a coefficient below this share of max|f| is noise
+
+
+def sample(function: Function, interval: Interval, num_points: int) -> FloatArray:
+    """The function at the Chebyshev points of the interval, from right to left."""
+    low, high = interval
+    points = (high + low) / 2 + (high - low) / 2 * np.cos(
+        np.pi * (np.arange(num_points) + 0.5) / num_points
+    )
+    with np.errstate(all="ignore"):
+        values = np.broadcast_to(function(points), points.shape)
+    if np.iscomplexobj(values) or not np.isfinite(values).all():
+        raise InputError(
+            f"f is not real and finite on all of [{low:.6g}, {high:.6g}], the interval taken to "
+            "hold the spectrum. Shift or scale the matrix, or give tighter bounds."
+        )
+    return values.astype(np.float64)
+
+
+def interpolate(values: FloatArray) -> FloatArray:
+    """The coefficients of the Chebyshev series through the values that `sample` returns."""
+    coefficients: FloatArray = dct(values) / len(values)
+    coefficients[0] /= 2
+    return coefficients
+
+
+def approximate(function: Function, interval: Interval, tolerance: float) -> FloatArray:
+    """The shortest series that is within an absolute tolerance of the function."""
+    num_points = 64
+    while num_points <= 2 * MAX_TERMS:
+        values = sample(function, interval, num_points)
+        coefficients = interpolate(values)
+        sizes = np.abs(coefficients)
+        sizes[sizes < ROUNDING * np.abs(values).max()] = 0
+        num_terms = max(_terms_before_tail(sizes, tolerance), 1)
+        if num_terms <= num_points // 2:  # the quiet second half shows that f is resolved
+            return coefficients[:num_terms]
+        num_points *= 2
+    raise ToleranceError(
+        f"{MAX_TERMS:,} Chebyshev terms do not bring f within {tolerance:.2g}. Use a smoother "
+        "function or a looser tolerance."
+    )
+
+
+def clenshaw(coefficients: FloatArray, interval: Interval) -> Recurrence:
+    """The recurrence for Σ cₖ Tₖ(Â), where Â maps the interval to [−1, 1] (Clenshaw 1955)."""
+    low, high = interval
+    recurrence = np.empty((len(coefficients), 4))
+    recurrence[:, :3] = 4 / (high - low), -2 * (high + low) / (high - low), -1
+    recurrence[:, 3] = coefficients[::-1]
+    recurrence[-1, :2] /= 2
+    return recurrence
+
+
+def exponential(time: float, bound: float, radius: float, tolerance: float) -> Recurrence:
+    """The recurrence for exp(time·x), to a relative tolerance for every x in [0, bound].
+
+    The series is I₀(z) + 2 Σ Iₖ(z) Tₖ(x / radius), with z = time·radius. It converges for every
+    x, so the radius need not cover the spectrum. That matters: rounding costs a factor of eᶻ
+    on the smallest values, so with a small radius nothing cancels and every row of exp(time·A)
+    keeps its relative accuracy. For negative x the error is at most that at |x|.
+
+    Each of Clenshaw's terms is divided by its coefficient, which would underflow.
+    """
+    z, reach = time * radius, time * bound
+    ratios = _bessel_ratios(z, int(reach + 10 * np.sqrt(reach)) + 40)
+    log_first = np.log(ive(0, z)) + z
+    log_coefficients = np.log(2) + log_first + np.concatenate([[0], np.cumsum(np.log(ratios))])
+    # Tₖ(x / radius) ≤ growthᵏ. The relative error is largest at one of x = 0 and x = bound.
+    growth = np.arange(len(log_coefficients)) * np.arccosh(max(bound / radius, 1))
+    sizes = np.exp(log_coefficients + np.maximum(growth - reach, 0))
+    num_terms = max(_terms_before_tail(sizes, tolerance), 2)
+
+    recurrence = np.zeros((num_terms, 4))
+    recurrence[:, 0] = 2 / radius * ratios[:num_terms]
+    recurrence[:, 2] = -ratios[:num_terms] * ratios[1 : num_terms + 1]
+    recurrence[:, 3] = 1
+    recurrence[0] *= np.exp(log_first) * np.array([1, 1, 2, 1])
+    return recurrence[::-1]
+
+
+def _bessel_ratios(z: float, count: int) -> FloatArray:
+    """Iₖ₊₁(z) / Iₖ(z) for k < count, by the backward recurrence. The last few are rough."""
+    ratios, ratio = np.empty(count), 0.0
+    for k in range(count, 0, -1):
+        ratios[k - 1] = ratio = z / (2 * k + z * ratio)
+    return ratios
+
+
+def _terms_before_tail(sizes: FloatArray, tolerance: float) -> int:
+    return int(np.count_nonzero(np.cumsum(sizes[::-1]) > tolerance))

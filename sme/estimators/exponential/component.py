@@ -1,0 +1,194 @@
+"""Estimate one large connected component to the tolerance, and audit the result."""
+
+import functools
+import math
+
+import numpy as np
+
+from sme.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.backends import Operator
+from sme.errors import ToleranceError
+from sme.estimators.audit import QUANTILE, Audit
+from sme.estimators.exponential.request import Request
+from sme.estimators.exponential.root import Factoring, Root, log_expm1
+from sme.estimators.exponential.squares import Deflation, RowSquares
+from sme.estimators.perron import dominated_log_values
+from sme.estimators.subspace import Subspace
+
+MAX_PROBES = 32_768  # plain squares need 2·(1.96 / rtol)² on any graph: 19,208 for 2%
+FEW_NODES = 1024  # this many unit probes cost no more than sampling and its audit
+PILOT_COLOURS = 32  # enough to see whether the remainder matters at all
+SAFE_COLOURS = 256  # being off by half is then more than five standard deviations on any graph
+MAX_GROWTH = 16  # on a mesh the error falls exponentially, so a bolder forecast wastes probes
+ERROR_POWER = 0.75  # the error falls about as the number of colours to this power
+AUDIT_MARGIN = 1.4  # how far the audit's bound typically lies above the percentile itself
+OUTLIER_MARGIN = 3  # how far any node's error may lie above the worst that was seen
+FLOAT32_WEIGHTS = 1e-20  # a smaller weight, next to the largest, may underflow in a product
+PERRON_ROUNDS = 3  # of subspace iteration, before λ₂ is known well enough
+PERRON_REACH = 20  # β(λ₁ − λ₂) must exceed this for the leading term to decide any value
+
+
+class Component:
+    """Holds `log_excess` and its audited `error`, and makes chosen nodes exact on request."""
+
+    def __init__(self, matrix: Matrix, bound: float, request: Request) -> None:
+        self._matrix, self._bound, self._request = matrix, bound, request
+        self._factoring = Factoring(matrix, request.beta, bound)
+        self._tolerance = request.exact / 10
+        self._operators: dict[Precision, Operator] = {}
+        self._sampling = self._precision_for(request.rtol / 4)
+        self._checking = self._precision_for(request.exact * 0.8)
+        if (noise := self._noise(self._sampling)) > request.rtol:
+            raise ToleranceError(
+                f"float32 rounds these values by up to {noise:.1g}, which is more than "
+                f"rtol={request.rtol:g}. Leave out the option precision, or raise rtol."
+            )
+        size = matrix.shape[0]
+        self._truth = np.full(size, np.nan)  # the log excess, where it is known exactly
+        self._estimate = np.full(size, np.nan)
+        self._uncertainty = np.zeros(size)  # what no estimate's relative error should exceed
+        self._truth_error = 0.0
+        self.num_probes = self.num_dominated = 0
+        self.error = self._solve()
+
+    @property
+    def log_excess(self) -> FloatArray:
+        return np.where(np.isnan(self._truth), self._estimate, self._truth)
+
+    @property
+    def margin(self) -> FloatArray:
+        """A generous bound on each node's relative error; 0 where its value counts as exact."""
+        unsettled = np.isnan(self._truth) & (self._uncertainty > self._request.exact)
+        return np.where(unsettled, np.minimum(self._uncertainty, self._worst_error), 0)
+
+    def make_exact(self, nodes: IntArray, phase: str = "refining the top") -> None:
+        nodes = nodes[np.isnan(self._truth[nodes])]
+        if len(nodes):
+            root, operator = self._root, self._operator(self._checking)
+            operator.progress.begin(phase, root.num_terms * len(nodes))
+            self._truth[nodes] = root.log_excess(root.log_column_squares(operator, nodes), nodes)
+            self._truth_error = self._noise(self._checking)
+
+    def _solve(self) -> float:
+        """Fill in the values, and return the error that 95% of them stay within."""
+        beta, deflation = self._request.beta, None
+        if len(self._unknown) > FEW_NODES or beta * self._bound > PERRON_REACH:
+            subspace = Subspace(
+                self._operator(self._sampling), self._bound, self._request.session.seed
+            )
+            self._take_dominated(subspace)
+            if len(self._unknown) > FEW_NODES:
+                deflation = Deflation.converge(subspace, beta, self._bound)
+                return self._sample(deflation)
+        return self._finish_exactly()
+
+    def _take_dominated(self, subspace: Subspace) -> None:
+        request, tolerance = self._request, self._tolerance / 100
+        if request.beta * self._bound > PERRON_REACH:
+            while subspace.rounds < PERRON_ROUNDS:
+                subspace.improve()
+            logs = dominated_log_values(
+                self._matrix, request.beta, subspace, tolerance, request.session.progress
+            )
+            self._truth, self._truth_error = log_expm1(logs), tolerance
+            self.num_dominated = len(logs) - len(self._unknown)
+
+    def _sample(self, deflation: Deflation | None) -> float:
+        """Add rounds of probes until the audit passes."""
+        request, size = self._request, self._matrix.shape[0]
+        rng = np.random.default_rng([request.session.seed, size])
+        audit = Audit(size, rng)
+        operator = self._operator(self._sampling)
+        squares = RowSquares(self._matrix, operator, self._root, deflation, request.session.seed)
+        colours = PILOT_COLOURS if deflation or self._factoring.is_direct else SAFE_COLOURS
+        while True:
+            squares.sample(colours, rng)
+            self.num_probes = squares.num_probes
+            risky = self._update(squares)
+            if len(risky) > SAFE_COLOURS // 2:
+                colours = SAFE_COLOURS
+                continue
+            errors = self._errors_at(audit.sample(self.num_probes))
+            error = audit.bound(errors) + self._truth_error
+            if error <= request.rtol:
+                self.make_exact(risky, "refining uncertain nodes")
+                return error
+            colours = self._next_colours(errors, error)
+            if 2 * colours >= len(self._unknown) and len(self._unknown) <= MAX_PROBES:
+                return self._finish_exactly()
+
+    def _update(self, squares: RowSquares) -> IntArray:
+        """Take the new estimate. Return the nodes that might still be off by half."""
+        self._estimate = self._root.log_excess(squares.log_total)
+        scale = np.maximum(self._estimate, self._root.log_floor)
+        sampled_share = np.exp(np.minimum(squares.log_remainder - scale, 0))
+        self._uncertainty = 2 * sampled_share + self._noise(self._sampling)
+        safe_share = math.sqrt(self.num_probes / SAFE_COLOURS)
+        return np.flatnonzero((sampled_share > safe_share) & np.isnan(self._truth))
+
+    def _errors_at(self, sample: IntArray) -> FloatArray:
+        """The estimate's true errors, or a bound where that is too small to be worth a probe."""
+        unsettled = sample[self._uncertainty[sample] > self._request.exact]
+        self.make_exact(unsettled, "auditing")
+        errors = self._errors(sample)
+        return np.where(np.isnan(errors), self._uncertainty[sample], errors)
+
+    def _errors(self, nodes: IntArray) -> FloatArray:
+        truth = self._truth[nodes]
+        scale = np.maximum(truth, self._root.log_floor)
+        return np.abs(np.exp(self._estimate[nodes] - scale) - np.exp(truth - scale))
+
+    @property
+    def _worst_error(self) -> float:
+        if not self.num_probes:
+            return 0.0
+        seen = self._errors(np.flatnonzero(~np.isnan(self._truth)))
+        return OUTLIER_MARGIN * float(seen.max()) + self._truth_error if len(seen) else np.inf
+
+    def _next_colours(self, errors: FloatArray, bound: float) -> int:
+        """Forecast the size of the next round, or give up if no round can be enough."""
+        used, rtol = self.num_probes, self._request.rtol
+        shortfall = min(AUDIT_MARGIN * float(np.quantile(errors, QUANTILE)), bound) / rtol
+        if used < SAFE_COLOURS:
+            return SAFE_COLOURS
+        growth = min(max(1.3 * math.pow(shortfall, 1 / ERROR_POWER), 1), MAX_GROWTH)
+        colours = math.ceil(used * growth / 128) * 128
+        if len(self._unknown) <= MAX_PROBES:
+            return colours
+        hopeless = used >= 4 * SAFE_COLOURS and shortfall > (MAX_PROBES / used) ** 2
+        if hopeless or used >= MAX_PROBES:
+            raise ToleranceError(
+                f"rtol={rtol:g} cannot be met within the limit of {MAX_PROBES:,} probes: "
+                f"{used:,} brought the error to {bound:.2g}. Raise rtol. The first exact_top "
+                "nodes are exact at any rtol."
+            )
+        return min(colours, MAX_PROBES - used)
+
+    def _finish_exactly(self) -> float:
+        self.make_exact(self._unknown, "computing every node")
+        return self._truth_error
+
+    @property
+    def _unknown(self) -> IntArray:
+        return np.flatnonzero(np.isnan(self._truth))
+
+    @functools.cached_property
+    def _root(self) -> Root:
+        return self._factoring.root(
+            self._operator(self._sampling), self._tolerance, count_triangles=True
+        )
+
+    def _operator(self, precision: Precision) -> Operator:
+        if precision not in self._operators:
+            self._operators[precision] = self._request.session.load(self._matrix, precision)
+        return self._operators[precision]
+
+    def _noise(self, precision: Precision) -> float:
+        """The error of a value that has no sampling error."""
+        return self._tolerance + self._factoring.rounding(precision)
+
+    def _precision_for(self, error: float) -> Precision:
+        weights = self._matrix.data
+        in_range = weights.min() > FLOAT32_WEIGHTS * weights.max()
+        enough = in_range and self._noise(np.float32) <= error
+        return self._request.session.precision or (np.float32 if enough else np.float64)

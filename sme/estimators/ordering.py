@@ -1,0 +1,39 @@
+"""Renumber a matrix so that neighbours lie close in memory."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order
+
+from sme.arrays import IntArray, Matrix
+
+CACHED_ROWS = 4096  # a block of this many rows stays in the cache in any order
+LOCAL_SHARE = 0.7  # an order that keeps this many nonzeros that near the diagonal is good already
+
+
+def local_order(matrix: Matrix) -> IntArray:
+    """A breadth-first order from the largest hub, unless the given order is local.
+
+    It serves as well as reverse Cuthill–McKee, whose SciPy version is quadratic in a hub's degree.
+    """
+    size = matrix.shape[0]
+    if size <= CACHED_ROWS or not matrix.nnz:
+        return np.arange(size)
+    entries = np.linspace(0, matrix.nnz - 1, CACHED_ROWS).astype(matrix.indptr.dtype)
+    rows = np.searchsorted(matrix.indptr, entries, side="right") - 1
+    if np.mean(np.abs(rows - matrix.indices[entries]) < CACHED_ROWS) > LOCAL_SHARE:
+        return np.arange(size)
+    hub = int(np.diff(matrix.indptr).argmax())
+    reached = breadth_first_order(matrix, hub, return_predecessors=False)
+    others = np.ones(size, bool)
+    others[reached] = False
+    return np.concatenate([reached, np.flatnonzero(others)])
+
+
+def restrict(matrix: Matrix, nodes: IntArray) -> Matrix:
+    """matrix[nodes][:, nodes] for whole components, in time that ignores the others."""
+    if len(nodes) == matrix.shape[0] and (np.diff(nodes) > 0).all():
+        return matrix
+    position = np.empty(matrix.shape[0], np.int32)
+    position[nodes] = np.arange(len(nodes))
+    rows = matrix[nodes]
+    return csr_array((rows.data, position[rows.indices], rows.indptr), shape=(len(nodes),) * 2)

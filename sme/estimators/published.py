@@ -1,0 +1,41 @@
+"""The published estimator, unchanged.
+
+Giefers, Staar and Polig, "Energy-Efficient Stochastic Matrix Function Estimator for Graph
+Analytics on FPGA", FPL 2016.
+"""
+
+import numpy as np
+
+from sme.arrays import FloatArray, Matrix
+from sme.backends import Probes
+from sme.estimators import chebyshev
+from sme.estimators.chebyshev import Function, Interval
+from sme.estimators.ordering import local_order, restrict
+from sme.estimators.session import Session
+
+
+def published_diagonal(
+    matrix: Matrix,
+    function: Function,
+    interval: Interval,
+    probes: int,
+    block: int,
+    terms: int,
+    session: Session,
+) -> FloatArray:
+    """The mean of v ⊙ f(A)·v over plain ±1 probes v, with f cut to a fixed number of terms.
+
+    Its noise at a node is the norm of that node's row of f(A), over √probes.
+    """
+    coefficients = chebyshev.interpolate(chebyshev.sample(function, interval, terms))
+    unit = np.abs(coefficients).max() or 1.0  # keeps exp(λ₁) within float32
+    recurrence = chebyshev.clenshaw(coefficients / unit, interval)
+    order = local_order(matrix)
+    operator = session.load(restrict(matrix, order), np.float32)
+    session.progress.begin(f"sampling {probes:,} probes", terms * probes)
+    sums = operator.row_sums()
+    for part in Probes(session.seed, order, range(probes)).blocks(min(block, operator.block_width)):
+        sums.add_products(operator.apply(recurrence, part), part)
+    values = np.empty(len(order))
+    values[order] = sums.to_host() * (unit / probes)
+    return values

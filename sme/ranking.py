@@ -1,0 +1,115 @@
+"""The result of a centrality run."""
+
+import html
+import math
+import sys
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sme.arrays import FloatArray, IntArray
+from sme.errors import InputError
+from sme.graphs import GraphSummary
+
+SHOWN_ROWS = 10
+
+
+class Row(NamedTuple):
+    """A place in the ranking. `value` is infinite past float64; `log_value` never is."""
+
+    rank: int
+    node: Any
+    log_value: float
+    value: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Centrality:
+    """Subgraph centralities, in the order of the input's nodes.
+
+    Attributes:
+        error: The audited error, relative to value − 1, that 95% of nodes stay within.
+        certain_top: How many leading ranks are settled, ties aside.
+        probes: The random probes that were needed; 0 if every value is exact.
+        graph: What was read.
+        notes: What the user should know about this result.
+    """
+
+    nodes: NDArray[Any]
+    log_values: FloatArray
+    error: float
+    certain_top: int
+    beta: float
+    probes: int
+    device: str
+    graph: GraphSummary
+    notes: tuple[str, ...]
+
+    @property
+    def values(self) -> FloatArray:
+        """The centralities, infinite where they pass 1.8e308."""
+        return _exp(self.log_values)
+
+    def order(self, count: int | None = None) -> IntArray:
+        """The positions of the ranking's first nodes, or of all. Ties keep the input's order."""
+        logs = self.log_values
+        if count is not None and count < 0:
+            raise InputError(f"The number of top nodes cannot be negative, and is {count}.")
+        if not count or count >= len(logs):
+            return np.argsort(-logs, kind="stable")[:count]
+        leaders = np.flatnonzero(logs >= np.partition(logs, -count)[-count])
+        return leaders[np.argsort(-logs[leaders], kind="stable")[:count]]
+
+    def top(self, count: int | None = SHOWN_ROWS) -> list[Row]:
+        """The first rows of the ranking, or all of them for None."""
+        order = self.order(count)
+        logs = self.log_values[order]
+        ranks = range(1, len(order) + 1)
+        return list(map(Row, ranks, self.nodes[order].tolist(), logs.tolist(), _exp(logs).tolist()))
+
+    def to_dict(self) -> dict[Hashable, float]:
+        return dict(zip(self.nodes.tolist(), self.values.tolist(), strict=True))
+
+    def describe(self) -> str:
+        """What was read, how accurate the result is, and any notes."""
+        accuracy = (
+            f"beta={self.beta:g}: 95% of nodes within {self.error:.2g}, "
+            f"{self.certain_top:,} ranks settled, on {self.device}"
+        )
+        return "\n".join([str(self.graph), accuracy, *self.notes])
+
+    def table(self, count: int | None = SHOWN_ROWS) -> str:
+        """The first rows of the ranking, aligned for a terminal."""
+        rows = [("rank", "node", "value", "log value")] + [
+            (str(row.rank), _printable(str(row.node)), _decimal(row), f"{row.log_value:.7g}")
+            for row in self.top(count)
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        line = "{{:>{}}}  {{:<{}}}  {{:>{}}}  {{:>{}}}".format(*widths)
+        return "\n".join(line.format(*row) for row in rows)
+
+    def __repr__(self) -> str:
+        return f"{self.describe()}\n{self.table()}"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+def _exp(logs: FloatArray) -> FloatArray:
+    with np.errstate(over="ignore"):
+        return np.exp(logs)
+
+
+def _decimal(row: Row) -> str:
+    if row.value <= sys.float_info.max:
+        return f"{row.value:.6g}"
+    exponent, fraction = divmod(row.log_value / math.log(10), 1)
+    return f"{10**fraction:.6g}e+{exponent:.0f}"
+
+
+def _printable(label: str) -> str:
+    """Keep a label's control characters from acting on the terminal."""
+    return label if label.isprintable() else repr(label)

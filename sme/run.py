@@ -1,0 +1,51 @@
+"""The options that every computation shares: where it runs, and how it reports."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from sme.arrays import Precision
+from sme.backends import open_backend
+from sme.estimators.session import Session
+from sme.estimators.threads import serial_blas
+from sme.options import Options
+from sme.progress import Callback, reporting
+
+_PRECISIONS: dict[str, Precision | None] = {
+    "auto": None,
+    "float32": np.float32,
+    "float64": np.float64,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    seed: Annotated[int, Field(ge=0, lt=2**64, description="Selects the random probes.")] = 0
+    device: Annotated[
+        str | None,
+        Field(
+            description='"cpu", "gpu", "scipy" or a listed name. By default the first that works.'
+        ),
+    ] = None
+    precision: Annotated[
+        Literal["auto", "float32", "float64"],
+        Field(description='The device\'s arithmetic. "auto" takes float32 wherever it is enough.'),
+    ] = "auto"
+    memory: Annotated[
+        float | None,
+        Field(
+            gt=0, le=2**40, description="The MiB that blocks of vectors may take. By default 1,024."
+        ),
+    ] = None
+    progress: bool | Callback | None = None
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """Open the device for one computation."""
+        with reporting(self.progress) as progress, serial_blas():
+            backend = open_backend(self.device, self.memory, progress)
+            yield Session(backend, progress, self.seed, _PRECISIONS[self.precision])

@@ -1,0 +1,70 @@
+"""Reference values, by methods that share nothing with the product."""
+
+import math
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import eigsh
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+def adjacency(graph, weight=None):
+    return nx.to_scipy_sparse_array(graph, weight=weight, dtype=float, format="csr")
+
+
+def dense_function(matrix, function):
+    """f(A) from all the eigenpairs. Its error is relative to the largest entry."""
+    values, vectors = np.linalg.eigh(matrix.toarray() if sp.issparse(matrix) else matrix)
+    return (vectors * function(values)) @ vectors.T
+
+
+def log_excess(matrix, beta):
+    """log(exp(βA)[i, i] − 1) for a non-negative matrix with βλ₁ < 700, accurate for every node.
+
+    E = exp(tA) − I comes from Taylor's series for a small t, and doubles by E ← E² + 2E. Nothing
+    is ever subtracted, so a small entry keeps its digits.
+    """
+    matrix = beta * sp.csr_array(matrix, dtype=float)
+    doublings = math.ceil(math.log2(max(matrix.sum(axis=1).max(), 1)))
+    small = matrix / 2**doublings
+    term, excess = small.toarray(), small.toarray()
+    for k in range(2, 20):
+        term = small @ term / k
+        excess += term
+    for _ in range(doublings):
+        excess[excess < 1e-150] = 0  # subnormal products are slow
+        excess = excess @ excess.T + 2 * excess
+    with np.errstate(divide="ignore"):
+        return np.log(excess.diagonal())
+
+
+def log_values_at(matrix, beta, nodes):
+    """log exp(βA)[i, i] at any βλ₁, as ‖exp(βA/2)·eᵢ‖² in extended precision. Slow."""
+    reach = beta * eigsh(matrix, 1, which="LA", return_eigenvectors=False)[0] / 2
+    steps = math.ceil(reach / 200)
+    small = sp.csr_array(matrix, dtype=np.longdouble) * (beta / 2 / steps)
+    total = np.zeros((matrix.shape[0], len(nodes)), np.longdouble)
+    total[nodes, np.arange(len(nodes))] = 1
+    log_norms = np.zeros(len(nodes))
+    for _ in range(steps):
+        term = total
+        for k in range(1, int(reach / steps + 8 * (reach / steps) ** 0.5) + 15):
+            term = small @ term / k
+            total = total + term
+        norms = np.linalg.norm(total, axis=0)
+        total /= norms
+        log_norms += np.log(norms).astype(float)
+    return 2 * log_norms
+
+
+def excess_errors(log_values, true_log_values):
+    """|value − truth| / (truth − 1), as `rtol` and `result.error` measure it."""
+    difference = np.abs(np.expm1(log_values - true_log_values))
+    return difference / np.maximum(-np.expm1(-true_log_values), 1e-300)
+
+
+def centrality_errors(result, matrix):
+    return excess_errors(result.log_values, np.logaddexp(0, log_excess(matrix, result.beta)))
