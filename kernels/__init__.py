@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 # Each file may use those before it.
-PARTS = ("block.cl", "rng.cl", "spmm.cl", "axpy.cl", "accumulate.cl", "entry.cl")
+PARTS = ("block.cl", "rng.cl", "spmm.cl", "axpy.cl", "gemm.cl", "accumulate.cl", "entry.cl")
 
 
 def source() -> str:

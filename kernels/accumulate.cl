@@ -1,8 +1,12 @@
 // The reductions that turn a block into estimates.
 
-// sum += strip · other, lane by lane.
-INLINE void accumulate(vector sum[VECTORS], const vector strip[VECTORS], const vector other[VECTORS]) {
-  EACH_VECTOR(v) sum[v] += strip[v] * other[v];
+// sum += strip · other[row], lane by lane.
+INLINE void accumulate(vector sum[VECTORS], const vector strip[VECTORS], Source other, int row) {
+  EACH_VECTOR(v) sum[v] += strip[v] * load(other, row, v);
+}
+
+INLINE void accumulate_squares(vector sum[VECTORS], const vector strip[VECTORS]) {
+  EACH_VECTOR(v) sum[v] += strip[v] * strip[v];
 }
 
 // The sum of all the numbers in a strip.

@@ -27,48 +27,84 @@ __kernel void draw(RUNS, ulong key, __global const uint *nodes, __global const i
   }
 }
 
+// A matrix is CSR, or dense if `columns` is null. `partial` holds the sums that were formed ahead
+// of the step: one for each segment of a hub, or one for each row of a dense matrix.
+#define MATRIX \
+  __global const int *starts, __global const int *columns, __global const real *values, \
+  __global const short *similarity, __global const int *first_segment, __global vector *partial
+#define THE_MATRIX starts, columns, values, similarity, first_segment, partial
+#define TERM \
+  __global const vector *restrict x, __global vector *restrict y, real a, real b, real c
+
+// sum = (a·A·x + b·x + c·y)[row]
+INLINE void recur(vector sum[VECTORS], MATRIX, TERM, int row, int stop) {
+  prefetch_strip(y, min(row + PREFETCH / 4, stop - 1));
+  EACH_VECTOR(v) sum[v] = 0;
+  if (a != 0) {
+    if (!columns)
+      axpy(sum, 1, dense(partial), row);
+    else if (SEGMENT && starts[row + 1] - starts[row] > SEGMENT)
+      spmm(sum, (Matrix){0, 0, 0}, row, first_segment[row], first_segment[row + 1], partial);
+    else
+      spmm(sum, (Matrix){columns, values, similarity}, row, starts[row], starts[row + 1], x);
+    EACH_VECTOR(v) sum[v] *= a;
+  }
+  axpy(sum, b, dense(x), row);
+  axpy(sum, c, dense(y), row);
+}
+
 // One term of a three-term recurrence, in one pass:  y ← a·A·x + b·x + c·y + d·z.
 // x and y have the row exponents `scale`; z is `probes` or else `z`, and has `z_scale`.
-__kernel void chebyshev_step(RUNS, __global const int *starts, __global const int *columns,
-                             __global const real *values, __global const short *similarity,
-                             __global const int *first_segment, __global const vector *segment_sums,
-                             __global const uint *probes, __global const vector *z,
-                             __global const short *z_scale, __global const short *scale,
-                             __global const vector *restrict x, __global vector *restrict y,
-                             real a, real b, real c, real d) {
+__kernel void chebyshev_step(RUNS, MATRIX, TERM, real d, __global const uint *probes,
+                             __global const vector *z, __global const short *z_scale,
+                             __global const short *scale) {
   EACH_ROW(row) {
-    int begin = starts[row], end = a != 0 ? starts[row + 1] : begin;
-    prefetch_strip(y, min(row + PREFETCH / 4, stop - 1));
     vector sum[VECTORS];
-    if (SEGMENT && end - begin > SEGMENT)
-      spmm(sum, (Matrix){0, 0, 0}, row, first_segment[row], first_segment[row + 1], segment_sums);
-    else
-      spmm(sum, (Matrix){columns, values, similarity}, row, begin, end, x);
-    EACH_VECTOR(v) sum[v] *= a;
-    axpy(sum, b, dense(x), row);
-    axpy(sum, c, dense(y), row);
+    recur(sum, THE_MATRIX, x, y, a, b, c, row, stop);
     real rescale = power_of_two(exponent_of(z_scale, row) - exponent_of(scale, row));
     axpy(sum, d * rescale, (Source){probes, z}, row);
     store(y, row, sum);
   }
 }
 
+// The same term without a source. Each run also writes x·y and y·y for each column, as two rows
+// of `dots`, which holds the runs of one term after another.
+__kernel void chebyshev_moments(RUNS, MATRIX, TERM, __global vector *dots, int term) {
+  ZERO_STRIP(mixed);
+  ZERO_STRIP(squares);
+  EACH_ROW(row) {
+    vector sum[VECTORS];
+    recur(sum, THE_MATRIX, x, y, a, b, c, row, stop);
+    store(y, row, sum);
+    accumulate(mixed, sum, dense(x), row);
+    accumulate_squares(squares, sum);
+  }
+  if (own_run() < num_runs) {
+    size_t place = 2 * ((size_t)term * num_runs + own_run());
+    store(dots, place, mixed);
+    store(dots, place + 1, squares);
+  }
+}
+
 #if SEGMENT
 // Ahead of a step, sum the hub rows in segments, so that no work-item walks a long row alone.
 // Here a run counts segments, and hubs[s] is the row of segment s.
-__kernel void sum_segments(RUNS, __global const int *starts, __global const int *columns,
-                           __global const real *values, __global const short *similarity,
-                           __global const int *first_segment, __global vector *segment_sums,
-                           __global const int *hubs, __global const vector *x) {
+__kernel void sum_segments(RUNS, MATRIX, __global const vector *x, __global const int *hubs) {
   EACH_ROW(segment) {
     int row = hubs[segment], begin = starts[row] + (segment - first_segment[row]) * SEGMENT;
-    vector sum[VECTORS];
+    ZERO_STRIP(sum);
     spmm(sum, (Matrix){columns, values, similarity}, row, begin,
          begin + min(starts[row + 1] - begin, SEGMENT), x);
-    store(segment_sums, segment, sum);
+    store(partial, segment, sum);
   }
 }
 #endif
+
+// Ahead of a step, multiply by a dense matrix.
+__kernel void multiply_dense(RUNS, MATRIX, __global const vector *x) {
+  if (own_run() < num_runs)
+    gemm(partial, values, similarity, runs[num_runs], runs[own_run()], runs[own_run() + 1], x);
+}
 
 // Add to `totals`, for each strip of each row, the dot product of y − left·right with the
 // probes, or with itself where there are none. `left` has `rank` columns and rows of `pitch`.
@@ -79,10 +115,11 @@ __kernel void accumulate_rows(RUNS, __global const vector *y, __global const uin
     ZERO_STRIP(strip);
     axpy(strip, 1, dense(y), row);
     for (int k = 0; k < rank; k++) axpy(strip, -left[(size_t)row * pitch + k], dense(right), k);
-    vector other[VECTORS];
-    EACH_VECTOR(v) other[v] = probes ? unpack(probes, row, v) : strip[v];
     ZERO_STRIP(products);
-    accumulate(products, strip, other);
+    if (probes)
+      accumulate(products, strip, (Source){probes, 0}, row);
+    else
+      accumulate_squares(products, strip);
     totals[(size_t)row * STRIPS + own_strip()] += total_of(products);
   }
 }
@@ -93,7 +130,7 @@ __kernel void accumulate_columns(RUNS, __global const vector *y, __global vector
   EACH_ROW(row) {
     ZERO_STRIP(strip);
     axpy(strip, 1, dense(y), row);
-    accumulate(squares, strip, strip);
+    accumulate_squares(squares, strip);
   }
   if (own_run() < num_runs) store(totals, own_run(), squares);
 }

@@ -10,19 +10,21 @@ typedef struct {
   __global const short *scale;  // the product is taken with 2^-scale · A · 2^scale
 } Matrix;
 
-// sum = Σ A[row, j] · x[j], over the matrix's entries from `begin` to `end`.
+// The entry of 2^-scale · A · 2^scale.
+INLINE real similar(real entry, __global const short *scale, int row, int column) {
+  return scale ? entry * power_of_two(scale[column] - scale[row]) : entry;
+}
+
+// sum += Σ A[row, j] · x[j], over the matrix's entries from `begin` to `end`.
 INLINE void spmm(vector sum[VECTORS], Matrix matrix, int row, int begin, int end,
                  __global const vector *restrict x) {
-  int own_exponent = exponent_of(matrix.scale, row);
-  EACH_VECTOR(v) sum[v] = 0;
   for (int entry = begin; entry < end;) {
     vector batch[VECTORS];
     EACH_VECTOR(v) batch[v] = 0;
     for (int stop = entry + min(end - entry, BATCH); entry < stop; entry++) {
       if (PREFETCH) prefetch_strip(x, matrix.columns[entry + PREFETCH]);
       int column = matrix.columns ? matrix.columns[entry] : entry;
-      real weight = matrix.values ? matrix.values[entry] : 1;
-      if (matrix.scale) weight *= power_of_two(matrix.scale[column] - own_exponent);
+      real weight = similar(matrix.values ? matrix.values[entry] : 1, matrix.scale, row, column);
       EACH_VECTOR(v) batch[v] += weight * x[strip_of(column) + v];
     }
     EACH_VECTOR(v) sum[v] += batch[v];

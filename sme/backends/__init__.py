@@ -2,9 +2,10 @@
 
 from sme.backends.choice import DeviceInfo, devices, open_backend
 from sme.backends.probes import Probes
-from sme.backends.protocol import Backend, Block, Operator, Recurrence
+from sme.backends.protocol import IDENTITY, Backend, Block, Operator, Recurrence
 
 __all__ = [
+    "IDENTITY",
     "Backend",
     "Block",
     "DeviceInfo",

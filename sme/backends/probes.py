@@ -33,6 +33,17 @@ class Probes:
     colours: IntArray | None = None
     scale: IntArray | None = None
 
+    @classmethod
+    def units(cls, size: int, rows: IntArray, scale: IntArray | None = None) -> "Probes":
+        """One column for each of these distinct rows: its unit vector, with a random sign."""
+        colours = np.full(size, UNCOLOURED, np.int32)
+        colours[rows] = np.arange(len(rows))
+        return cls(0, np.arange(size), range(len(rows)), colours, scale)
+
+    @property
+    def num_columns(self) -> int:
+        return len(self.columns)
+
     @property
     def key(self) -> np.uint64:
         """The seed, hashed so that neighbouring seeds give unrelated probes."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
+
 from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends.probes import Probes
 from sme.progress import Progress
@@ -10,6 +12,8 @@ from sme.progress import Progress
 # One row (a, b, c, d) for each term. From x = y = 0 and a source z, a term sets
 # x, y = a·A·x + b·x + c·y + d·z, x. The last x is a polynomial in A, times z.
 Recurrence: TypeAlias = FloatArray
+
+IDENTITY: Recurrence = np.array([[0.0, 0.0, 0.0, 1.0]])
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,29 @@ class Block:
 class RowSums(Protocol):
     """A running sum for each row, of stored numbers: the caller accounts for the scale."""
 
-    def add_squares(self, block: Block, minus: tuple[Block, FloatArray] | None = None) -> None:
-        """Add the squares along each row of the block, less the product of the pair `minus`."""
+    def add(
+        self,
+        block: Block,
+        times: Probes | None = None,
+        minus: tuple[Block, FloatArray] | None = None,
+    ) -> None:
+        """Add each row's dot product with that row of `times`, or else with itself.
 
-    def add_products(self, block: Block, probes: Probes) -> None:
-        """Add each row's dot product with the same row of the probes."""
+        The product of the pair `minus` is first taken from the block.
+        """
 
     def to_host(self) -> FloatArray: ...
+
+
+class Walk(Protocol):
+    """A recurrence without a source, which starts from x = z and y = 0 and can be continued."""
+
+    @property
+    def current(self) -> Block:
+        """x. Later terms overwrite it."""
+
+    def advance(self, terms: FloatArray) -> FloatArray:
+        """Run the terms (a, b, c). Return x·y and x·x after each, in the shape (terms, 2, columns)."""
 
 
 class Operator(Protocol):
@@ -46,8 +66,10 @@ class Operator(Protocol):
     ) -> Block:
         """Run the recurrence on the source. Every term is stored with these row exponents."""
 
-    def add(self, block: Block, other: Block) -> Block:
-        """The sum, with the first block's row exponents."""
+    def walk(self, source: Probes | Block) -> Walk: ...
+
+    def add(self, block: Block, other: Block, factor: float = 1) -> Block:
+        """block + factor · other, with the first block's row exponents."""
 
     def upload(self, vectors: FloatArray) -> Block: ...
 

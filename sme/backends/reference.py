@@ -1,7 +1,8 @@
 """The protocol in plain SciPy and float64: the tests' reference, and the last resort."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sme.backends.protocol import Block, Recurrence
 from sme.progress import Progress
 
 NAME = "scipy"
+DENSE_FROM = 0.1  # the density from which BLAS beats SciPy's sparse product
 
 
 @dataclass
@@ -35,24 +37,18 @@ class ScipyOperator:
     def apply(
         self, recurrence: Recurrence, source: Probes | Block, scale: IntArray | None = None
     ) -> Block:
-        matrix, z = self._matrix, _rescaled(source, scale)
-        if scale is not None:
-            matrix = matrix.copy()
-            shift = scale[matrix.indices].astype(int) - np.repeat(scale, np.diff(matrix.indptr))
-            matrix.data = np.ldexp(matrix.data, shift)
-        x = y = np.zeros_like(z)
+        z = _rescaled(source, scale)
+        walk = ScipyWalk(self._multiplier(scale), np.zeros_like(z), 0.0, self.progress)
         for a, b, c, d in recurrence:
-            term = matrix @ x
-            term *= a
-            for factor, block in (b, x), (c, y), (d, z):
-                if factor:
-                    term += factor * block
-            x, y = term, x
-            self.progress.advance(z.shape[1])
-        return Block(x, z.shape[1], scale)
+            walk.step(a, b, c)
+            walk.x += d * z
+        return replace(walk.current, scale=scale)
 
-    def add(self, block: Block, other: Block) -> Block:
-        return Block(block.data + _rescaled(other, block.scale), block.num_columns, block.scale)
+    def walk(self, source: Probes | Block) -> "ScipyWalk":
+        return ScipyWalk(self._multiplier(None), _rescaled(source, None), 0.0, self.progress)
+
+    def add(self, block: Block, other: Block, factor: float = 1) -> Block:
+        return replace(block, data=block.data + factor * _rescaled(other, block.scale))
 
     def upload(self, vectors: FloatArray) -> Block:
         return Block(np.array(vectors, np.float64, order="C"), vectors.shape[1])
@@ -66,17 +62,56 @@ class ScipyOperator:
     def column_squares(self, block: Block) -> FloatArray:
         return np.asarray(np.einsum("ij,ij->j", block.data, block.data))
 
+    def _multiplier(self, scale: IntArray | None) -> Matrix | FloatArray:
+        """2^−scale · A · 2^scale."""
+        matrix = self._matrix
+        if scale is not None:
+            matrix = matrix.copy()
+            shift = scale[matrix.indices].astype(int) - np.repeat(scale, np.diff(matrix.indptr))
+            matrix.data = np.ldexp(matrix.data, shift)
+        return matrix.toarray() if matrix.nnz > DENSE_FROM * self.size**2 else matrix
+
+
+@dataclass
+class ScipyWalk:
+    matrix: Any
+    x: FloatArray
+    y: FloatArray | float
+    progress: Progress
+
+    @property
+    def current(self) -> Block:
+        return Block(self.x, self.x.shape[1])
+
+    def step(self, a: float, b: float, c: float) -> None:
+        term = self.matrix @ self.x
+        term *= a
+        for factor, block in (b, self.x), (c, self.y):
+            if factor:
+                term += factor * block
+        self.x, self.y = term, self.x
+        self.progress.advance(term.shape[1])
+
+    def advance(self, terms: FloatArray) -> FloatArray:
+        dots = []
+        for term in terms:
+            self.step(*term)
+            dots.append([np.einsum("ij,ij->j", self.x, other) for other in (self.y, self.x)])
+        return np.array(dots)
+
 
 @dataclass
 class ScipyRowSums:
     totals: FloatArray
 
-    def add_squares(self, block: Block, minus: tuple[Block, FloatArray] | None = None) -> None:
+    def add(
+        self,
+        block: Block,
+        times: Probes | None = None,
+        minus: tuple[Block, FloatArray] | None = None,
+    ) -> None:
         rest = block.data - minus[0].data @ minus[1] if minus else block.data
-        self.totals += np.einsum("ij,ij->i", rest, rest)
-
-    def add_products(self, block: Block, probes: Probes) -> None:
-        self.totals += np.einsum("ij,ij->i", block.data, probes.to_dense())
+        self.totals += np.einsum("ij,ij->i", rest, times.to_dense() if times else rest)
 
     def to_host(self) -> FloatArray:
         return self.totals

@@ -45,7 +45,7 @@ def largest_eigenvalue(matrix: Matrix, slack: float, progress: Progress) -> Inte
     Its eigenvector is non-negative, and so holds at least 1/n of a constant vector.
     """
     ones = np.ones(matrix.shape[0])
-    row_sum = float(np.max(matrix @ ones))
+    row_sum = float(matrix.sum(axis=1).max())
     for inner, outer in _brackets(matrix, ones, 1 / len(ones), (-row_sum, row_sum), progress):
         lower, upper = inner[1], outer[1]
         if upper - lower <= min(max(slack, TIGHTEST_MARGIN * lower), LOOSEST_MARGIN * lower):

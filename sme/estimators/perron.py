@@ -38,4 +38,4 @@ def dominated_log_values(
         error *= rate
         progress.advance(1)
     eigenvalue = float(np.sum(vector * (matrix @ vector)))
-    return beta * eigenvalue + 2 * np.log(np.where(vector >= threshold, vector, np.nan))
+    return np.asarray(beta * eigenvalue + 2 * np.log(np.where(vector >= threshold, vector, np.nan)))

@@ -35,7 +35,7 @@ def published_diagonal(
     session.progress.begin(f"sampling {probes:,} probes", terms * probes)
     sums = operator.row_sums()
     for part in Probes(session.seed, order, range(probes)).blocks(min(block, operator.block_width)):
-        sums.add_products(operator.apply(recurrence, part), part)
+        sums.add(operator.apply(recurrence, part), times=part)
     values = np.empty(len(order))
     values[order] = sums.to_host() * (unit / probes)
     return values

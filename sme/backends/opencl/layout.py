@@ -14,6 +14,9 @@ class Layout:
     work_group: int
     prefetch: int  # how many entries ahead to fetch a neighbour's row; 0 for none
     segment: int  # rows longer than this are split among work-items; 0 for none
+    summed_rows: int  # a work-item sums down no more rows than this, to keep float32's digits
+    dense_rows: int  # the rows of a dense matrix that a work-item takes; whole tiles
+    dense_from: float  # the density from which the dense product is faster
 
     def lanes(self, width: int, precision: Precision) -> int:
         return min(width, max(4, self.vector_bytes // np.dtype(precision).itemsize))
@@ -45,6 +48,11 @@ class Layout:
         count = min(work[-1] // MIN_RUN_COST + 1, MAX_RUNS)
         return np.searchsorted(work, np.linspace(0, work[-1], count + 1))
 
+    def short_runs(self, starts: IntArray) -> IntArray:
+        """Runs for the kernels that sum down columns."""
+        even = even_runs(len(starts) - 1, self.summed_rows)
+        return np.union1d(even, self.runs(starts)) if self.whole_rows else even
+
     def segments(self, starts: IntArray) -> tuple[IntArray, IntArray]:
         """Split the hubs. Return each row's first segment, and each segment's row."""
         lengths = np.diff(starts)
@@ -52,9 +60,31 @@ class Layout:
         return np.concatenate([[0], np.cumsum(counts)]), np.repeat(np.arange(len(counts)), counts)
 
 
+def even_runs(count: int, length: int) -> IntArray:
+    return np.append(np.arange(0, count, length), count)
+
+
 ROW_COST = 3  # a row's own reads and write cost about as much as three nonzeros
 MIN_RUN_COST = 2048  # less work than this is not worth handing to a thread
 MAX_RUNS = 1024  # plenty to balance a hundred cores
 
-CPU = Layout(vector_bytes=64, whole_rows=True, work_group=1, prefetch=32, segment=0)
-GPU = Layout(vector_bytes=16, whole_rows=False, work_group=128, prefetch=0, segment=256)
+CPU = Layout(
+    vector_bytes=64,
+    whole_rows=True,
+    work_group=1,
+    prefetch=32,
+    segment=0,
+    summed_rows=256,
+    dense_rows=48,
+    dense_from=0.3,
+)
+GPU = Layout(
+    vector_bytes=16,
+    whole_rows=False,
+    work_group=128,
+    prefetch=0,
+    segment=256,
+    summed_rows=64,
+    dense_rows=8,
+    dense_from=0.3,
+)

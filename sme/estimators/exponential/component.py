@@ -64,9 +64,7 @@ class Component:
     def make_exact(self, nodes: IntArray, phase: str = "refining the top") -> None:
         nodes = nodes[np.isnan(self._truth[nodes])]
         if len(nodes):
-            root, operator = self._root, self._operator(self._checking)
-            operator.progress.begin(phase, root.num_terms * len(nodes))
-            self._truth[nodes] = root.log_excess(root.log_column_squares(operator, nodes), nodes)
+            self._truth[nodes] = self._unit_probes(nodes, self._checking, phase)
             self._truth_error = self._noise(self._checking)
 
     def _solve(self) -> float:
@@ -136,14 +134,13 @@ class Component:
     def _errors(self, nodes: IntArray) -> FloatArray:
         truth = self._truth[nodes]
         scale = np.maximum(truth, self._root.log_floor)
-        return np.abs(np.exp(self._estimate[nodes] - scale) - np.exp(truth - scale))
+        return np.asarray(np.abs(np.exp(self._estimate[nodes] - scale) - np.exp(truth - scale)))
 
     @property
     def _worst_error(self) -> float:
-        if not self.num_probes:
-            return 0.0
-        seen = self._errors(np.flatnonzero(~np.isnan(self._truth)))
-        return OUTLIER_MARGIN * float(seen.max()) + self._truth_error if len(seen) else np.inf
+        seen = self._errors(np.flatnonzero(~np.isnan(self._truth + self._estimate)))
+        worst = float(seen.max()) if len(seen) else np.inf
+        return OUTLIER_MARGIN * worst + self._noise(self._sampling)
 
     def _next_colours(self, errors: FloatArray, bound: float) -> int:
         """Forecast the size of the next round, or give up if no round can be enough."""
@@ -165,8 +162,19 @@ class Component:
         return min(colours, MAX_PROBES - used)
 
     def _finish_exactly(self) -> float:
-        self.make_exact(self._unknown, "computing every node")
-        return self._truth_error
+        """Take unit probes for all the rest. Only the top may need more precision than that."""
+        nodes, noise = self._unknown, self._noise(self._sampling)
+        if not len(nodes):
+            return self._truth_error
+        self._estimate = self._truth.copy()
+        self._estimate[nodes] = self._unit_probes(nodes, self._sampling, "computing every node")
+        self._uncertainty[:] = noise
+        return noise
+
+    def _unit_probes(self, nodes: IntArray, precision: Precision, phase: str) -> FloatArray:
+        root, operator = self._root, self._operator(precision)
+        operator.progress.begin(phase, root.num_terms * len(nodes))
+        return root.log_excess(root.log_column_squares(operator, nodes), nodes)
 
     @property
     def _unknown(self) -> IntArray:

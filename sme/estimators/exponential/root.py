@@ -16,7 +16,6 @@ from scipy.special import exprel, hyp1f1
 
 from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends import Block, Operator, Probes, Recurrence
-from sme.backends.probes import UNCOLOURED
 from sme.estimators import chebyshev
 
 AMPLE_EXCESS = 0.1  # from here up, subtracting the 1 costs neither digits nor probes
@@ -68,9 +67,7 @@ class Root:
         to come. So the stages take the row scales inverted and in reverse order, which keeps
         every entry that matters in range, for all columns at once.
         """
-        colours = np.full(operator.size, UNCOLOURED, np.int32)
-        colours[nodes] = np.arange(len(nodes))
-        units = Probes(0, np.arange(operator.size), range(len(nodes)), colours, -self.last_sums)
+        units = Probes.units(operator.size, nodes, -self.last_sums)
         scales = [-scale for scale in reversed(self.scales)]
         stored = [
             operator.column_squares(self._product(operator, block, scales, scales[-1]))

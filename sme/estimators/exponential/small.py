@@ -44,6 +44,6 @@ def exact_log_excess(
     operator.progress.begin("solving small components", root.num_terms * len(probes.columns))
     sums = operator.row_sums()
     for block in probes.blocks(operator.block_width):
-        sums.add_squares(root.apply(operator, block))
+        sums.add(root.apply(operator, block))
     log_excess = root.log_excess(root.log_row_squares(sums.to_host()))
     return log_excess, TOLERANCE + factoring.rounding(operator.precision)

@@ -65,7 +65,7 @@ class RowSquares:
             operator.progress.begin("deflating", root.num_terms * len(deflation.kept))
             weights = np.sqrt(1 - deflation.kept**2).astype(deflation.vectors.dtype)
             self._image = root.apply(operator, operator.upload(deflation.vectors * weights))
-            deflated.add_squares(self._image)
+            deflated.add(self._image)
         self._deflated = deflated.to_host()
 
     @property
@@ -95,7 +95,7 @@ class RowSquares:
         )
         sums = operator.row_sums()
         for block in probes.blocks(operator.block_width):
-            sums.add_squares(self._root.apply(operator, block), minus=self._deflated_part(block))
+            sums.add(self._root.apply(operator, block), minus=self._deflated_part(block))
         self._weighted_sum += num_colours**COLOUR_POWER * sums.to_host()
         self._rounds.append(num_colours)
 

@@ -1,0 +1,109 @@
+"""Device memory and kernel launches, in one precision, for one run on one thread."""
+
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import ArrayLike, DTypeLike
+
+from sme.arrays import FloatArray, IntArray, Precision
+from sme.backends.opencl.device import Device
+from sme.backends.opencl.layout import Layout
+from sme.errors import DeviceError
+
+ALIGNMENT = 4096  # a page, which satisfies every driver's rule for using host memory in place
+
+
+class Runs(NamedTuple):
+    """The first two arguments of every kernel: the runs of rows that work-items take."""
+
+    number: int
+    starts: cl.Buffer
+
+
+@dataclass(eq=False)
+class Lease:
+    """A block's buffer, which returns to its pool when the last reference goes."""
+
+    buffer: cl.Buffer
+    width: int
+
+
+@dataclass(frozen=True)
+class Launcher:
+    device: Device
+    layout: Layout
+    precision: Precision
+    spare: list[cl.Buffer]  # touching fresh pages costs as much as a term, so blocks are reused
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Wait for the launches before returning or raising, so that no buffer is freed in use."""
+        try:
+            try:
+                yield
+            finally:
+                self.device.queue.finish()
+        except cl.Error as error:
+            raise DeviceError(
+                f"{self.device.name} failed: {error}. If its memory ran out, lower the option memory."
+            ) from error
+
+    def launch(self, name: str, runs: Runs, width: int, *arguments: Any) -> None:
+        arguments = (np.int32(runs.number), runs.starts, *arguments)
+        options = self.layout.build_options(width, self.precision)
+        kernel = self.device.kernel(name, options, tuple(map(type, arguments)))
+        group = min(self.layout.work_group, self.device.handle.max_work_group_size)
+        groups = -(-runs.number * self.layout.strips(width, self.precision) // group)
+        kernel(self.device.queue, (groups * group,), (group,), *arguments)
+
+    def runs(self, starts: IntArray) -> Runs:
+        return Runs(len(starts) - 1, self.copy_of(starts, np.int32))
+
+    def copy_of(self, array: ArrayLike, dtype: DTypeLike | None = None) -> cl.Buffer:
+        values = np.ascontiguousarray(array, dtype or self.precision)
+        buffer = self.empty(values.size, values.dtype)
+        if values.size:
+            self.write(buffer, values)
+        return buffer
+
+    def optional(self, array: ArrayLike | None, dtype: DTypeLike | None = None) -> cl.Buffer | None:
+        """None stays None, which a kernel sees as a null pointer."""
+        return None if array is None else self.copy_of(array, dtype)
+
+    def write(self, buffer: cl.Buffer, values: np.ndarray[Any, Any]) -> None:
+        with self.waiting():
+            cl.enqueue_copy(self.device.queue, buffer, values)
+
+    def read(self, buffer: cl.Buffer, *shape: int) -> FloatArray:
+        array: FloatArray = np.empty(shape, self.precision)
+        with self.waiting():
+            cl.enqueue_copy(self.device.queue, array, buffer)
+        return array
+
+    def widen(self, vectors: FloatArray, width: int) -> FloatArray:
+        """Add zero columns up to the width of a block."""
+        if vectors.shape[1] < width:
+            vectors = np.pad(vectors, ((0, 0), (0, width - vectors.shape[1])))
+        return np.ascontiguousarray(vectors, self.precision)
+
+    def lease(self, rows: int, width: int) -> Lease:
+        size = rows * width * self.precision().itemsize
+        self.spare[:] = [buffer for buffer in self.spare if buffer.size == size]
+        lease = Lease(self.spare.pop() if self.spare else self.empty(rows * width), width)
+        weakref.finalize(lease, self.spare.append, lease.buffer)
+        return lease
+
+    def empty(self, count: int, dtype: DTypeLike | None = None) -> cl.Buffer:
+        size = max(count, 1) * np.dtype(dtype or self.precision).itemsize
+        context, flags = self.device.context, cl.mem_flags.READ_WRITE
+        if self.device.kind != "cpu":
+            return cl.Buffer(context, flags, size)
+        # NumPy asks for huge pages, which the drivers do not. They speed up scattered reads.
+        memory = np.empty(size + ALIGNMENT, np.uint8)
+        aligned = memory[-memory.ctypes.data % ALIGNMENT :][:size]
+        return cl.Buffer(context, flags | cl.mem_flags.USE_HOST_PTR, hostbuf=aligned)
