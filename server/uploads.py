@@ -1,5 +1,6 @@
 """Receive a request's graph files, on disk and under a limit."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from starlette.types import Message
 
 from sme.errors import InputError
 from sme.graphs import Graph, GraphOptions, read_stream
+from sme.graphs.limits import MAX_LINE
 
 MAX_BODY_BYTES = 8 << 30  # an edge list of half a billion lines
 IN_MEMORY_BYTES = 1 << 20
@@ -33,6 +35,11 @@ SCHEMA: dict[str, Any] = {
     }
 }
 
+_FILES = {"type": "object", "properties": {"file": {"type": "array", "items": _BINARY}}}
+SEVERAL_SCHEMA: dict[str, Any] = {
+    "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILES}}}
+}
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -47,7 +54,8 @@ class Upload:
 async def receiving(request: Request) -> AsyncIterator[list[Upload]]:
     """The files of a multipart form, or else the whole body as one file."""
     request = _limited(request)
-    if request.headers.get("Content-Type", "").lower().startswith("multipart/form-data"):
+    media_type = request.headers.get("Content-Type", "").lower()
+    if media_type.startswith("multipart/form-data"):
         async with request.form() as form:
             uploads = []
             for field, part in form.multi_items():
@@ -64,6 +72,9 @@ async def receiving(request: Request) -> AsyncIterator[list[Upload]]:
                 body.write(chunk)
             uploads = [Upload(cast(BinaryIO, body), "the request's body")] if body.tell() else []
             body.seek(0)
+            if media_type.startswith("application/x-www-form-urlencoded"):
+                _refuse_joined_lines(body.read(MAX_LINE))
+                body.seek(0)
             yield uploads
 
 
@@ -74,6 +85,14 @@ def only(uploads: list[Upload]) -> Upload:
             "(curl --data-binary @edges.txt)."
         )
     return uploads[0]
+
+
+def _refuse_joined_lines(start: bytes) -> None:
+    """`curl -d @file` drops the line ends, and what is left may read as some other graph."""
+    is_one_line_of_text = re.fullmatch(rb"[^\0-\x08\n-\x1f]+", start)
+    is_whole = re.fullmatch(rb"(\xef\xbb\xbf)?\s*\{.*|[^\s,;]+[\s,;]+[^\s,;]+", start)
+    if is_one_line_of_text and not is_whole:
+        raise InputError("The body has no line ends. With curl, use --data-binary in place of -d.")
 
 
 def _limited(request: Request) -> Request:

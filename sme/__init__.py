@@ -4,13 +4,29 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sme import functions as functions
+    from sme import plots as plots
     from sme.backends import DeviceInfo as DeviceInfo
     from sme.backends import devices as devices
     from sme.centrality import subgraph_centrality as subgraph_centrality
     from sme.client import Client as Client
+    from sme.estimates import Estimate as Estimate
+    from sme.estimates import EstradaIndex as EstradaIndex
+    from sme.estimates import HeatTrace as HeatTrace
+    from sme.estimates import Trace as Trace
+    from sme.funm import apply as apply
+    from sme.funm import diagonal as diagonal
+    from sme.funm import entries as entries
+    from sme.funm import trace as trace
     from sme.graphs import Graph as Graph
     from sme.graphs import read_graph as read_graph
     from sme.ranking import Centrality as Centrality
+    from sme.spectra import spectral_distance as spectral_distance
+    from sme.spectra import spectral_distances as spectral_distances
+    from sme.spectra import spectrogram as spectrogram
+    from sme.spectrum import Spectrogram as Spectrogram
+    from sme.traces import estrada_index as estrada_index
+    from sme.traces import heat_trace as heat_trace
 
 from sme.errors import DeviceError, InputError, LimitError, ServerError, SmeError, ToleranceError
 
@@ -23,12 +39,28 @@ _HOMES = {
     "devices": "backends",
     "read_graph": "graphs",
     "subgraph_centrality": "centrality",
+    "Estimate": "estimates",
+    "EstradaIndex": "estimates",
+    "HeatTrace": "estimates",
+    "Trace": "estimates",
+    "apply": "funm",
+    "diagonal": "funm",
+    "entries": "funm",
+    "trace": "funm",
+    "spectral_distance": "spectra",
+    "spectral_distances": "spectra",
+    "spectrogram": "spectra",
+    "Spectrogram": "spectrum",
+    "estrada_index": "traces",
+    "heat_trace": "traces",
 }
 __all__ = ["DeviceError", "InputError", "LimitError", "ServerError", "SmeError", "ToleranceError"]
 __all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("functions", "plots"):
+        return importlib.import_module(f"sme.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'sme' has no attribute {name!r}")
     return getattr(importlib.import_module(f"sme.{_HOMES[name]}"), name)

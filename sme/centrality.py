@@ -7,20 +7,22 @@ import numpy as np
 from pydantic import Field
 
 from sme.estimators.exponential import Ranking, Request, rank_diagonal
-from sme.graphs import Graph, GraphLike, GraphOptions, as_graph
+from sme.graphs import Graph, GraphLike, as_graph
 from sme.options import accepts
 from sme.ranking import Centrality
-from sme.run import RunOptions
+from sme.run import MIN_RTOL, RunOptions
 
-MIN_RTOL = 1e-8  # float64 rounds by 1e-11 at the largest βλ₁, and the audit needs room above that
+MIN_BETA = 1e-100  # far smaller, and the logarithms of the values would all round to 0
 TELLING_REACH = 2  # at this βλ₁ walks of all lengths count
 
 
 @dataclass(frozen=True)
-class CentralityOptions(RunOptions, GraphOptions):
+class CentralityOptions(RunOptions):
     beta: Annotated[
         float,
-        Field(gt=0, allow_inf_nan=False, description="A closed walk of length k counts βᵏ/k!."),
+        Field(
+            ge=MIN_BETA, allow_inf_nan=False, description="A closed walk of length k counts βᵏ/k!."
+        ),
     ] = 1.0
     rtol: Annotated[
         float,

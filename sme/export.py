@@ -6,12 +6,20 @@ import io
 import json
 import math
 import re
-from typing import Any, BinaryIO
+from collections.abc import Iterable, Sequence
+from typing import Any, BinaryIO, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from sme.graphs import GraphSummary
+from sme.arrays import FloatArray
+from sme.estimates import EstradaIndex, HeatTrace
+from sme.estimators.distributions import Distribution
+from sme.graphs import Graph
 from sme.ranking import Centrality, Row
+from sme.spectrum import Spectrogram
+
+Result: TypeAlias = Centrality | Spectrogram | HeatTrace | EstradaIndex
+Kind = TypeVar("Kind", bound=Result)
 
 DEFAULT_TOP = 20  # a screenful
 NPZ_MEDIA_TYPE = "application/x-npz"
@@ -20,49 +28,110 @@ NPZ_MEDIA_TYPE = "application/x-npz"
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r]")
 
 
-def to_report(result: Centrality, graph_id: str, top: int | None) -> dict[str, Any]:
+def to_report(result: Result, graph: Graph, top: int | None = None) -> dict[str, Any]:
     """What the command line prints as JSON, and the server answers."""
-    facts = _facts(result)
-    facts["graph"] = {"id": graph_id, **facts["graph"]}
-    ranking = [
-        {"rank": rank, "node": node, "log_value": log, "value": value if value < math.inf else None}
-        for rank, node, log, value in result.top(top)
-    ]
-    return {**facts, "ranking": ranking}
+    fields = {name: value for name, value in vars(result).items() if name != "distribution"}
+    fields["graph"] = _describe(graph, result)
+    match result:
+        case Centrality():
+            del fields["nodes"], fields["log_values"]
+            fields["ranking"] = [
+                {"rank": rank, "node": node, "log_value": log, "value": _finite(value)}
+                for rank, node, log, value in result.top(top)
+            ]
+        case EstradaIndex():
+            fields |= {"value": result.value, "stderr": result.stderr}
+    numbers = np.ndarray | float
+    return {
+        name: _finite(value) if isinstance(value, numbers) else value
+        for name, value in fields.items()
+    }
 
 
-def write_csv(result: Centrality, stream: BinaryIO, top: int | None) -> None:
-    """The ranking. A label that a spreadsheet would run gets an apostrophe in front."""
-    text = io.TextIOWrapper(stream, "utf-8", newline="")
-    writer = csv.writer(text)
-    writer.writerow(Row._fields)
-    writer.writerows(
-        (rank, f"'{node}" if _FORMULA.match(str(node)) else node, log, value)
-        for rank, node, log, value in result.top(top)
-    )
-    text.detach()
+def to_comparison(
+    names: list[str], graphs: list[Graph], spectra: list[Spectrogram], distances: FloatArray
+) -> dict[str, Any]:
+    described = zip(names, graphs, spectra, strict=True)
+    return {
+        "graphs": [{"name": name, **_describe(graph, found)} for name, graph, found in described],
+        "matrix": spectra[0].matrix,
+        "distances": distances.tolist(),
+    }
 
 
-def write_npz(result: Centrality, stream: BinaryIO, *, labels: bool = True) -> None:
-    """Arrays in the order of the input's nodes, and the other facts as JSON in `facts`."""
-    arrays: dict[str, Any] = {"log_values": result.log_values, "facts": json.dumps(_facts(result))}
-    if labels:
-        nodes = result.nodes.astype(str) if result.nodes.dtype == object else result.nodes
-        arrays |= {"nodes": nodes, "values": result.values}
+def write_json(report: dict[str, Any], stream: BinaryIO) -> None:
+    stream.write(f"{json.dumps(report)}\n".encode())
+
+
+def write_csv(result: Result, stream: BinaryIO, top: int | None = None) -> None:
+    """The ranking, or else the result's `columns`."""
+    if isinstance(result, Centrality):
+        rows = ((rank, _inert(node), log, value) for rank, node, log, value in result.top(top))
+        _write_rows(stream, Row._fields, rows)
+    else:
+        columns = result.columns()
+        _write_rows(stream, list(columns), np.column_stack(list(columns.values())).tolist())
+
+
+def write_distances_csv(names: list[str], distances: FloatArray, stream: BinaryIO) -> None:
+    safe = list(map(_inert, names))
+    rows = ([name, *row] for name, row in zip(safe, distances.tolist(), strict=True))
+    _write_rows(stream, ["graph", *safe], rows)
+
+
+def write_npz(result: Result, stream: BinaryIO, *, labels: bool = True) -> None:
+    """Each array under its field's name, and the other fields as JSON in `facts`."""
+    fields = dict(vars(result), graph=dataclasses.asdict(result.graph))
+    if isinstance(result, Spectrogram):
+        fields |= vars(fields.pop("distribution"))
+    nodes = fields.pop("nodes", None)
+    arrays: dict[str, Any] = {
+        name: value for name, value in fields.items() if isinstance(value, np.ndarray)
+    }
+    arrays["facts"] = json.dumps({name: fields[name] for name in fields if name not in arrays})
+    if labels and nodes is not None:
+        is_numeric = isinstance(nodes, np.ndarray) and nodes.dtype != object
+        arrays["nodes"] = nodes if is_numeric else np.array([str(node) for node in nodes])
+    if labels and isinstance(result, Centrality):
+        arrays["values"] = result.values
     np.savez(stream, **arrays)
 
 
-def read_npz(stream: BinaryIO, nodes: Any, graph: GraphSummary) -> Centrality:
-    """The result that `write_npz` wrote, for the caller's own labels."""
+def read_npz(kind: type[Kind], stream: BinaryIO, **own: Any) -> Kind:
+    """What `write_npz` wrote without labels, with the caller's own `graph` and `nodes`."""
     with np.load(stream) as arrays:
-        facts = json.loads(arrays["facts"].item())
-        facts |= {"graph": graph, "notes": tuple(facts["notes"])}
-        return Centrality(nodes=nodes, log_values=arrays["log_values"], **facts)
+        fields = dict(arrays)
+    fields |= json.loads(fields.pop("facts").item()) | own
+    if "notes" in fields:
+        fields["notes"] = tuple(fields["notes"])
+    if kind is Spectrogram:
+        parts = dataclasses.fields(Distribution)
+        fields["distribution"] = Distribution(*(fields.pop(part.name) for part in parts))
+    result: Any = kind(**fields)
+    return cast(Kind, result)
 
 
-def _facts(result: Centrality) -> dict[str, Any]:
-    names = "error", "certain_top", "beta", "probes", "device", "notes"
-    return {
-        "graph": dataclasses.asdict(result.graph),
-        **{name: getattr(result, name) for name in names},
-    }
+def _describe(graph: Graph, result: Result) -> dict[str, Any]:
+    return {"id": graph.id, **dataclasses.asdict(result.graph)}
+
+
+def _finite(numbers: float | FloatArray) -> Any:
+    """JSON has no infinity, so a value past float64 becomes null."""
+    if isinstance(numbers, float):
+        return numbers if math.isfinite(numbers) else None
+    return np.where(np.isfinite(numbers), numbers.astype(object), np.array(None)).tolist()
+
+
+def _inert(label: object) -> object:
+    """A label that a spreadsheet would run gets an apostrophe in front."""
+    return f"'{label}" if _FORMULA.match(str(label)) else label
+
+
+def _write_rows(
+    stream: BinaryIO, header: Sequence[object], rows: Iterable[Sequence[object]]
+) -> None:
+    text = io.TextIOWrapper(stream, "utf-8", newline="")
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows(rows)
+    text.detach()

@@ -4,19 +4,25 @@ The library and the client take the fields as arguments (`accepts`). The command
 server turn the same fields into flags and query parameters (`declared`).
 """
 
+import csv
 import dataclasses
 import functools
 import inspect
+import reprlib
 from collections.abc import Callable
+from types import UnionType
 from typing import (
     Annotated,
     Any,
     Concatenate,
     Generic,
+    Literal,
     NamedTuple,
     ParamSpec,
     TypeVar,
+    Union,
     get_args,
+    get_origin,
     overload,
 )
 
@@ -28,6 +34,7 @@ from sme.errors import InputError
 P = ParamSpec("P")
 First = TypeVar("First")
 Second = TypeVar("Second")
+Third = TypeVar("Third")
 Chosen = TypeVar("Chosen")
 Result = TypeVar("Result")
 
@@ -45,20 +52,50 @@ class Option(NamedTuple):
         return Annotated[self.kind, self.rules]
 
     @property
+    def as_parameter(self) -> Any:
+        """The type in a query string."""
+        return Annotated[str | None, self.rules] if self.takes_list else self.annotated
+
+    @property
     def choices(self) -> list[str]:
         """The words that a `Literal` option allows."""
-        parts = get_args(self.kind)
-        return [
-            word for part in parts for word in get_args(part) or [part] if isinstance(word, str)
-        ]
+        literals = (part for part in _parts(self.kind) if get_origin(part) is Literal)
+        return [word for literal in literals for word in get_args(literal)]
+
+    @property
+    def takes_list(self) -> bool:
+        """As a flag or a query parameter, such an option is text with commas."""
+        return any(get_origin(part) is list for part in _parts(self.kind))
 
     def check(self, value: object) -> Any:
         """Return the value as this option's type."""
+        given = value.tolist() if hasattr(value, "tolist") else value
+        if self.takes_list and isinstance(given, str):
+            items = next(csv.reader([given.replace("\n", " ")]), [])
+            is_single = len(items) == 1 and {int, float} & set(_parts(self.kind))
+            given = items[0] if is_single else items
         try:
-            return _adapter(self.annotated).validate_python(value)
+            return _adapter(self.annotated).validate_python(given)
         except ValidationError as error:
-            reason = error.errors()[0]["msg"].replace("Input", "it", 1)
-            raise InputError(f"{self.name}={value!r} is not allowed: {reason}.") from None
+            # Of a union's complaints, the one about the type that was meant says most.
+            faults = sorted(error.errors(), key=lambda fault: fault["type"].endswith("_type"))
+            reason = faults[0]["msg"].replace("Input", "it", 1)
+            raise InputError(
+                f"{self.name}={reprlib.repr(value)} is not allowed: {reason}."
+            ) from None
+
+    def as_text(self, value: Any) -> str:
+        """The inverse of `check`, for numbers and words."""
+        return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _parts(kind: Any) -> list[Any]:
+    """The members of a union, without their constraints."""
+    if get_origin(kind) is Annotated:
+        return _parts(get_args(kind)[0])
+    if get_origin(kind) in (Union, UnionType):
+        return [part for member in get_args(kind) for part in _parts(member)]
+    return [kind]
 
 
 @functools.cache
@@ -109,6 +146,11 @@ class accepts(Generic[P, Chosen]):
     def __call__(
         self, function: Callable[[First, Second, Chosen], Result]
     ) -> Callable[Concatenate[First, Second, P], Result]: ...
+
+    @overload
+    def __call__(
+        self, function: Callable[[First, Second, Third, Chosen], Result]
+    ) -> Callable[Concatenate[First, Second, Third, P], Result]: ...
 
     def __call__(self, function: Callable[..., Result]) -> Callable[..., Result]:
         own = inspect.signature(function)

@@ -1,8 +1,5 @@
 """The result of a centrality run."""
 
-import html
-import math
-import sys
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sme import display
 from sme.arrays import FloatArray, IntArray
 from sme.errors import InputError
 from sme.graphs import GraphSummary
@@ -27,7 +25,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Centrality:
+class Centrality(display.Printable):
     """Subgraph centralities, in the order of the input's nodes.
 
     Attributes:
@@ -83,33 +81,13 @@ class Centrality:
 
     def table(self, count: int | None = SHOWN_ROWS) -> str:
         """The first rows of the ranking, aligned for a terminal."""
-        rows = [("rank", "node", "value", "log value")] + [
-            (str(row.rank), _printable(str(row.node)), _decimal(row), f"{row.log_value:.7g}")
-            for row in self.top(count)
+        rows = [
+            (str(rank), display.harmless(node), display.from_log(log), f"{log:.7g}")
+            for rank, node, log, _ in self.top(count)
         ]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        line = "{{:>{}}}  {{:<{}}}  {{:>{}}}  {{:>{}}}".format(*widths)
-        return "\n".join(line.format(*row) for row in rows)
-
-    def __repr__(self) -> str:
-        return f"{self.describe()}\n{self.table()}"
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        return display.align([("rank", "node", "value", "log value"), *rows], text_column=1)
 
 
 def _exp(logs: FloatArray) -> FloatArray:
     with np.errstate(over="ignore"):
         return np.exp(logs)
-
-
-def _decimal(row: Row) -> str:
-    if row.value <= sys.float_info.max:
-        return f"{row.value:.6g}"
-    exponent, fraction = divmod(row.log_value / math.log(10), 1)
-    return f"{10**fraction:.6g}e+{exponent:.0f}"
-
-
-def _printable(label: str) -> str:
-    """Keep a label's control characters from acting on the terminal."""
-    return label if label.isprintable() else repr(label)

@@ -1,4 +1,4 @@
-"""The options that every computation shares: where it runs, and how it reports."""
+"""The options that every computation shares: how it reads, where it runs and how it reports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +12,10 @@ from sme.arrays import Precision
 from sme.backends import open_backend
 from sme.estimators.session import Session
 from sme.estimators.threads import serial_blas
-from sme.options import Options
+from sme.graphs import GraphOptions
 from sme.progress import Callback, reporting
 
+MIN_RTOL = 1e-8  # float64 rounds a long series by 1e-11, and an audit needs room above that
 _PRECISIONS: dict[str, Precision | None] = {
     "auto": None,
     "float32": np.float32,
@@ -23,7 +24,7 @@ _PRECISIONS: dict[str, Precision | None] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(Options):
+class RunOptions(GraphOptions):
     seed: Annotated[int, Field(ge=0, lt=2**64, description="Selects the random probes.")] = 0
     device: Annotated[
         str | None,

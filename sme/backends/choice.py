@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sme.backends.opencl.device import Device
 
 INSTALL_HINT = "Install a driver; on Debian or Ubuntu: apt-get install pocl-opencl-icd"
+REPAIR_HINT = "Install another driver, such as your distribution's own pocl-opencl-icd"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def open_backend(name: str | None, memory_mib: float | None, progress: Progress)
                     from sme.backends.opencl.backend import OpenCLBackend
 
                     return OpenCLBackend(device, memory, progress)
-                reason = f"{device.name} does not work ({device.problem}). {INSTALL_HINT}"
+                reason = f"{device.name} does not work ({device.problem}). {REPAIR_HINT}"
         if name is not None:
             choices = ", ".join(f'"{info.name}"' for info in devices() if info.problem is None)
             cause = f"{reason}. " if reason else ""

@@ -1,5 +1,7 @@
 """Choose the width of a block from a memory budget."""
 
+import math
+
 import numpy as np
 
 from sme.arrays import Precision
@@ -29,8 +31,8 @@ def block_width(rows: int, precision: Precision, budget: int | None, capacity: f
     for width in WIDTHS:
         if width * column <= room:
             return width
-    advice = "Raise the option memory" if room < capacity else "Use a device with more memory"
+    needed = math.ceil(WIDTHS[-1] * column / MEBIBYTE)
+    advice = f"Pass memory={needed} or more" if room < capacity else "Use a larger device"
     raise LimitError(
-        f"{rows:,} nodes need {WIDTHS[-1] * column / MEBIBYTE:,.1f} MiB for their vectors, and "
-        f"{room / MEBIBYTE:,.1f} MiB are allowed. {advice}."
+        f"The vectors for {rows:,} nodes do not fit in {room / MEBIBYTE:.3g} MiB. {advice}."
     )

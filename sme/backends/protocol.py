@@ -50,7 +50,7 @@ class Walk(Protocol):
         """x. Later terms overwrite it."""
 
     def advance(self, terms: FloatArray) -> FloatArray:
-        """Run the terms (a, b, c). Return x·y and x·x after each, in the shape (terms, 2, columns)."""
+        """Run the terms (a, b, c). Return x·y and x·x after each, as (terms, 2, columns)."""
 
 
 class Operator(Protocol):

@@ -4,6 +4,7 @@ import logging
 import sys
 
 from sme.cli.commands import app
+from sme.cli.files import note
 from sme.cli.flags import respell
 from sme.errors import InputError, SmeError
 
@@ -15,5 +16,5 @@ def main() -> None:
     try:
         app()
     except SmeError as error:
-        print(f"sme: {respell(str(error))}", file=sys.stderr)
+        note(f"sme: {respell(str(error))}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,43 +1,94 @@
 """The command line's inputs and outputs."""
 
 import os
+import shutil
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from sme.errors import InputError
 from sme.graphs import Graph, GraphOptions, as_graph, read_stream
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PLOT_SUFFIXES = ".png", ".svg", ".pdf"
+
 
 def read(file: str, options: GraphOptions) -> Graph:
-    if file == "-":
-        return read_stream(sys.stdin.buffer, "standard input", options)
-    return as_graph(file, options)
+    if file != "-":
+        return as_graph(file, options)
+    if not sys.stdin:
+        raise InputError("Standard input is closed. Give a file's name.")
+    return read_stream(sys.stdin.buffer, "standard input", options)
+
+
+def note(text: str) -> None:
+    if sys.stderr:  # print() would otherwise fall back to standard output
+        print(text, file=sys.stderr)
 
 
 @contextmanager
 def writing(path: Path | None, suffixes: Collection[str], inputs: list[str]) -> Iterator[BinaryIO]:
-    """Standard output, or a file that replaces `path` only once it is whole.
+    """A stream whose content goes to `path`, or to standard output, once the work has succeeded.
 
     Enter this before the work, so that a bad path is reported at once.
     """
+    if path:
+        _check_output(path, suffixes, inputs)
+    yield (content := BytesIO())
+    try:
+        if path:
+            _replace(path.resolve(), content)
+        else:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                stream.write(content.getbuffer())
+    except BrokenPipeError:
+        pass  # the reader, such as head, has seen enough
+    except OSError as error:
+        raise InputError(
+            f"{path or 'Standard output'} cannot be written: {error.strerror}."
+        ) from error
+
+
+@contextmanager
+def plotting(path: Path | None, inputs: list[str]) -> Iterator["Axes | None"]:
+    """Axes that are saved to `path` afterwards, if there is one."""
     if path is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        yield None
         return
+    from sme import plots
+
+    with writing(path, PLOT_SUFFIXES, inputs) as stream:
+        figure = plots.Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
+        yield figure.subplots()
+        figure.savefig(stream, format=path.suffix[1:].lower())
+
+
+def _check_output(path: Path, suffixes: Collection[str], inputs: list[str]) -> None:
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}.")
-    if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-        raise InputError(f"{path} is the input. Give the output another name.")
+    if os.path.isdir(path) or not os.access(path.resolve().parent, os.W_OK):  # noqa: PTH112
+        raise InputError(
+            f"{path} cannot be written. Name a file in a folder that you may write to."
+        )
+    for name in inputs:
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
+                raise InputError(f"{path} is the input. Give the output another name.")
+
+
+def _replace(path: Path, content: BytesIO) -> None:
+    """A full disk must not destroy the file that is there."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as stream:
-            yield stream
+            if path.exists():
+                shutil.copymode(path, partial)
+            stream.write(content.getbuffer())
         partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
     finally:
-        if partial.exists():
-            partial.unlink()
+        partial.unlink(missing_ok=True)

@@ -33,15 +33,21 @@ def respell(message: str) -> str:
     """Write the options that a message names, such as `undirected=True`, as flags."""
 
     def as_flag(match: re.Match[str]) -> str:
-        return _spelling(match[1]) + ("" if match[2] in ("True", "") else f" {match[2]}")
+        name, value = match.groups()
+        if name is None:
+            return match[0]
+        return _spelling(name) + ("" if value in ("True", "") else f" {value}")
 
-    return re.sub(rf'(?<![\w"])({"|".join(_flagged)})=(True|[^\s,]?)', as_flag, message)
+    # The user's own words stand in quotes, or name the file at the start of the message.
+    own_words = r"""(?<!\w)'[^']*'|"[^"]*"|^\S+(?=:|, line|, edge)"""
+    option = rf"""(?<!\S)({"|".join(_flagged)})=(True|"[^"]*"|[^\s,]?)"""
+    return re.sub(f"{own_words}|{option}", as_flag, message)
 
 
 def _flag(option: Option) -> inspect.Parameter:
     """Values other than plain ones arrive as text, which the option's own check converts."""
     plain = {option.kind, *get_args(option.kind)} & {bool, int, float}
-    kind = plain.pop() if len(plain) == 1 else str
+    kind = plain.pop() if len(plain) == 1 and not option.takes_list else str
     choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
     flag = typer.Option(_spelling(option.name), help=f"{option.rules.description}{choices}")
     return inspect.Parameter(

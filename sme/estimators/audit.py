@@ -28,12 +28,13 @@ class Audit:
             size = max(size, np.log(self._risk) / np.log(QUANTILE))
         return self._order[: int(np.ceil(size / FIRST_SIZE)) * FIRST_SIZE]
 
-    def bound(self, errors: FloatArray) -> float:
-        """An upper confidence bound on the 95th percentile, from the errors at the sample."""
-        chance_of_so_few_above = bdtr(np.arange(len(errors)), len(errors), 1 - QUANTILE)
+    def bound(self, errors: FloatArray) -> FloatArray:
+        """An upper confidence bound on the 95th percentile of each row of errors at the sample."""
+        size = errors.shape[-1]
+        chance_of_so_few_above = bdtr(np.arange(size), size, 1 - QUANTILE)
         place = np.count_nonzero(chance_of_so_few_above <= self._risk)
         self._looks += 1
-        return float(np.sort(errors)[-place]) if place else np.inf
+        return np.sort(errors)[..., -place] if place else np.full(errors.shape[:-1], np.inf)
 
     @property
     def _risk(self) -> float:

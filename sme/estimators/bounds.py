@@ -68,17 +68,21 @@ def spectral_bracket(
 
 def checked_bracket(matrix: Matrix, session: Session, bounds: Interval) -> Bracket:
     """The user's bounds, unless they are too narrow: a series would explode silently."""
-    low, high = bounds
-    slack = 1e-10 * (high - low)  # exact ends must pass
     for inner, outer in _random_brackets(matrix, session, None, CHECKING_STEPS):
-        if inner[0] < low - slack or inner[1] > high + slack:
-            raise InputError(
-                f"bounds=({low:g}, {high:g}) are too narrow: the spectrum covers at least "
-                f"[{inner[0]:.6g}, {inner[1]:.6g}]. Widen them, or leave them out."
-            )
-        if low - slack <= outer[0] and outer[1] <= high + slack:
+        check_bounds(bounds, inner)
+        if bounds[0] <= outer[0] and outer[1] <= bounds[1]:
             break
     return Bracket(inner, bounds)
+
+
+def check_bounds(bounds: Interval, reached: Interval) -> None:
+    low, high = bounds
+    slack = 1e-10 * (high - low)  # exact ends must pass
+    if reached[0] < low - slack or reached[1] > high + slack:
+        raise InputError(
+            f"bounds=({low:g}, {high:g}) are too narrow: the spectrum covers at least "
+            f"[{reached[0]:.6g}, {reached[1]:.6g}]. Widen them, or leave them out."
+        )
 
 
 def _random_brackets(

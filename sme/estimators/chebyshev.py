@@ -14,24 +14,41 @@ from sme.errors import InputError, ToleranceError
 Function: TypeAlias = Callable[[FloatArray], FloatArray]
 Interval: TypeAlias = tuple[float, float]
 
-MAX_TERMS = 1 << 18  # a function that needs more is not smooth on the interval
+MAX_TERMS = 1 << 17  # a function that needs more is not smooth on the interval
 ROUNDING = 4 * np.finfo(np.float64).eps  # a coefficient below this share of max|f| is noise
 
 
-def sample(function: Function, interval: Interval, num_points: int) -> FloatArray:
-    """The function at the Chebyshev points of the interval, from right to left."""
+def points(interval: Interval, count: int) -> FloatArray:
+    """The Chebyshev points of the interval, from right to left."""
     low, high = interval
-    points = (high + low) / 2 + (high - low) / 2 * np.cos(
-        np.pi * (np.arange(num_points) + 0.5) / num_points
-    )
-    with np.errstate(all="ignore"):
-        values = np.broadcast_to(function(points), points.shape)
-    if np.iscomplexobj(values) or not np.isfinite(values).all():
+    return (high + low) / 2 + (high - low) / 2 * np.cos(np.pi * (np.arange(count) + 0.5) / count)
+
+
+def evaluate(function: Function, x: FloatArray) -> FloatArray:
+    """The function's values, with NaN for any that is not real."""
+    try:
+        with np.errstate(all="ignore"):
+            values = np.broadcast_to(function(x.copy()), x.shape)
+            return np.where(np.isreal(values), values.real, np.nan).astype(np.float64)
+    except (TypeError, ValueError) as error:
         raise InputError(
-            f"f is not real and finite on all of [{low:.6g}, {high:.6g}], the interval taken to "
-            "hold the spectrum. Shift or scale the matrix, or give tighter bounds."
-        )
-    return values.astype(np.float64)
+            f"f must map an array of numbers to one of the same shape, as np.exp does: {error}"
+        ) from error
+
+
+def not_finite(interval: Interval) -> InputError:
+    return InputError(
+        f"f is not real and finite on all of [{interval[0]:.6g}, {interval[1]:.6g}], the range of "
+        "the spectrum. Shift or scale the matrix, or change f."
+    )
+
+
+def sample(function: Function, interval: Interval, count: int) -> FloatArray:
+    """The function at the Chebyshev points."""
+    values = evaluate(function, points(interval, count))
+    if not np.isfinite(values).all():
+        raise not_finite(interval)
+    return values
 
 
 def interpolate(values: FloatArray) -> FloatArray:
@@ -54,19 +71,24 @@ def approximate(function: Function, interval: Interval, tolerance: float) -> Flo
             return coefficients[:num_terms]
         num_points *= 2
     raise ToleranceError(
-        f"{MAX_TERMS:,} Chebyshev terms do not bring f within {tolerance:.2g}. Use a smoother "
-        "function or a looser tolerance."
+        f"{MAX_TERMS:,} Chebyshev terms do not bring f within {tolerance:.2g}. It has a jump, a "
+        "pole or a kink within the range of the spectrum: use a smooth f, such as "
+        "sme.functions.step."
     )
 
 
 def clenshaw(coefficients: FloatArray, interval: Interval) -> Recurrence:
     """The recurrence for Σ cₖ Tₖ(Â), where Â maps the interval to [−1, 1] (Clenshaw 1955)."""
+    return np.column_stack([forward(interval, 0, len(coefficients)), coefficients])[::-1]
+
+
+def forward(interval: Interval, first: int, stop: int) -> FloatArray:
+    """The terms (a, b, c) of a walk that leads from T_first(Â)·z to T_stop(Â)·z."""
     low, high = interval
-    recurrence = np.empty((len(coefficients), 4))
-    recurrence[:, :3] = 4 / (high - low), -2 * (high + low) / (high - low), -1
-    recurrence[:, 3] = coefficients[::-1]
-    recurrence[-1, :2] /= 2
-    return recurrence
+    terms = np.tile([4 / (high - low), -2 * (high + low) / (high - low), -1], (stop - first, 1))
+    if first == 0:
+        terms[0, :2] /= 2
+    return terms
 
 
 def exponential(time: float, bound: float, radius: float, tolerance: float) -> Recurrence:

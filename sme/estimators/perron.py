@@ -22,7 +22,7 @@ def dominated_log_values(
     entries are as accurate as its large ones.
     """
     size = matrix.shape[0]
-    first, second = float(subspace.values[0]), subspace.second_eigenvalue_ceiling()
+    first, second = float(subspace.values[0]), subspace.second_eigenvalue_bound()
     log_threshold = (beta * (second - first) - np.log(tolerance / 2)) / 2
     if log_threshold > -np.log(size) / 2:  # not even an entry of average size would pass
         return np.full(size, np.nan)

@@ -1,5 +1,6 @@
 """What every estimator is given to work with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sme.arrays import Matrix, Precision
@@ -16,3 +17,14 @@ class Session:
 
     def load(self, matrix: Matrix, precision: Precision) -> Operator:
         return self.backend.load(matrix, self.precision or precision)
+
+    def loader(self, matrix: Matrix) -> Callable[[Precision], Operator]:
+        """Load the matrix in a precision when that is first asked for."""
+        loaded: dict[Precision, Operator] = {}
+
+        def load(precision: Precision) -> Operator:
+            if precision not in loaded:
+                loaded[precision] = self.load(matrix, precision)
+            return loaded[precision]
+
+        return load

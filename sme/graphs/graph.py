@@ -1,11 +1,13 @@
 """The graph that every computation starts from."""
 
 import hashlib
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sme.errors import InputError
 from sme.graphs.edges import Edges, Matrix, Notes, merge, with_values
@@ -105,6 +107,17 @@ class Graph:
             matrix = matrix.copy()
             matrix.eliminate_zeros()
         return matrix
+
+    def positions(self, labels: Sequence[Any]) -> NDArray[np.int64]:
+        """The rows of the nodes with these labels. The text "7" also finds the number 7."""
+        known = self.nodes.tolist() if labels else []
+        rows = {str(label): row for row, label in enumerate(known)}
+        rows |= {label: row for row, label in enumerate(known)}
+        for label in labels:
+            if not isinstance(label, Hashable) or label not in rows:
+                example = f" Its labels are such as {known[0]!r}." if known else ""
+                raise InputError(f"The graph has no node {label!r}.{example}")
+        return np.array([rows[label] for label in labels], np.int64)
 
     def summary(self, options: GraphOptions) -> GraphSummary:
         return GraphSummary(

@@ -29,6 +29,11 @@ def read(source: Source, options: GraphOptions) -> Graph:
         case {"links": _} | {"edges": [dict(), *_]}:
             raise InputError(f"{name}: this is node-link JSON, which sme does not read. {ADVICE}")
         case {"edges": list(edges)} if isinstance(nodes := document.get("nodes", []), list):
+            if strays := sorted(document.keys() - {"edges", "nodes", "directed"}):
+                raise InputError(
+                    f"{name}: the key {brief(strays[0])} is no part of a graph. Remove it. "
+                    "Over HTTP, options go in the query string."
+                )
             ends = (label for edge in edges if isinstance(edge, list) for label in edge[:2])
             for labels in nodes, ends:
                 for label in labels:

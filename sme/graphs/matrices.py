@@ -27,7 +27,7 @@ def from_matrix(origin: str, source: Any, *, undirected: bool) -> Graph:
         )
     rows, columns = source.shape
     nodes = np.arange(count_nodes(origin, rows, columns))
-    matrix = _canonical(origin, source)
+    matrix = canonical(origin, source)
     if rows == columns and matrix.dtype == np.float64 and are_usable(matrix.data).all():
         transpose = matrix.T.tocsr()  # if it is equal, it is also the graph's own copy
         parts = "indptr", "indices", "data"
@@ -41,7 +41,7 @@ def from_matrix(origin: str, source: Any, *, undirected: bool) -> Graph:
     return build(edges, undirected=undirected)
 
 
-def _canonical(origin: str, source: Any) -> Matrix:
+def canonical(origin: str, source: Any) -> Matrix:
     """Convert to sorted int32 CSR without zeros, copying only what must change."""
     dtype = np.complex128 if source.dtype.kind == "c" else np.float64
     if isinstance(source, np.ndarray):
@@ -54,5 +54,5 @@ def _canonical(origin: str, source: Any) -> Matrix:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-    canonical: Matrix = matrix
-    return canonical
+    result: Matrix = matrix
+    return result

@@ -47,10 +47,10 @@ def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
         return build(_from_networkx(source, options), undirected=options.undirected)
     if hasattr(source, "edge_index"):
         return build(_from_pyg(source, options), undirected=options.undirected)
-    return from_matrix("The matrix", _as_matrix(source), undirected=options.undirected)
+    return from_matrix("The matrix", as_array(source), undirected=options.undirected)
 
 
-def _as_matrix(source: Any) -> Any:
+def as_array(source: Any) -> Any:
     if hasattr(source, "to_sparse_coo") and source.ndim == 2:
         tensor = source.detach().cpu().to_sparse_coo().coalesce()
         entries = _to_numpy(tensor.values().double()), tuple(_to_numpy(tensor.indices()))

@@ -29,6 +29,12 @@ class GraphOptions(Options):
     source: Annotated[str | None, Field(description="The column of each edge's first node.")] = None
     target: Annotated[str | None, Field(description="The column of its second node.")] = None
     weight: Annotated[
-        str | None, Field(description="The column or edge attribute that holds the weights.")
+        str | None,
+        Field(description="The column or edge attribute that holds the weights. Implies weighted."),
     ] = None
     encoding: Annotated[str, Field(description="The encoding of a text file.")] = "utf-8"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.weight is not None:  # naming the weights is a request for them
+            object.__setattr__(self, "weighted", True)

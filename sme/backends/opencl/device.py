@@ -78,7 +78,9 @@ class Device:
                         program = cl.Program(self.context, kernels.source()).build(options)
                 except cl.Error as error:
                     lines = str(error).splitlines()
-                    reason = next((line for line in lines if "error" in line), lines[0])
+                    reason = next(
+                        (line for line in lines if "error" in line), lines[0].partition(" - ")[0]
+                    )
                     raise DeviceError(f"the kernels do not build: {reason.strip()}") from error
                 self._programs[options] = program
             return self._programs[options]

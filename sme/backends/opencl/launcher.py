@@ -50,7 +50,8 @@ class Launcher:
                 self.device.queue.finish()
         except cl.Error as error:
             raise DeviceError(
-                f"{self.device.name} failed: {error}. If its memory ran out, lower the option memory."
+                f"{self.device.name} failed: {error}. "
+                "If its memory ran out, set a lower memory= in MiB."
             ) from error
 
     def launch(self, name: str, runs: Runs, width: int, *arguments: Any) -> None:

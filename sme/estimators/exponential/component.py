@@ -6,22 +6,16 @@ import math
 import numpy as np
 
 from sme.arrays import FloatArray, IntArray, Matrix, Precision
-from sme.backends import Operator
-from sme.errors import ToleranceError
-from sme.estimators.audit import QUANTILE, Audit
+from sme.estimators.audit import Audit
+from sme.estimators.deflation import Deflation
 from sme.estimators.exponential.request import Request
 from sme.estimators.exponential.root import Factoring, Root, log_expm1
-from sme.estimators.exponential.squares import Deflation, RowSquares
+from sme.estimators.exponential.squares import RowSquares
 from sme.estimators.perron import dominated_log_values
+from sme.estimators.rounds import FEW_COLUMNS, SAFE_COLOURS, Rounds
 from sme.estimators.subspace import Subspace
 
-MAX_PROBES = 32_768  # plain squares need 2·(1.96 / rtol)² on any graph: 19,208 for 2%
-FEW_NODES = 1024  # this many unit probes cost no more than sampling and its audit
 PILOT_COLOURS = 32  # enough to see whether the remainder matters at all
-SAFE_COLOURS = 256  # being off by half is then more than five standard deviations on any graph
-MAX_GROWTH = 16  # on a mesh the error falls exponentially, so a bolder forecast wastes probes
-ERROR_POWER = 0.75  # the error falls about as the number of colours to this power
-AUDIT_MARGIN = 1.4  # how far the audit's bound typically lies above the percentile itself
 OUTLIER_MARGIN = 3  # how far any node's error may lie above the worst that was seen
 FLOAT32_WEIGHTS = 1e-20  # a smaller weight, next to the largest, may underflow in a product
 PERRON_ROUNDS = 3  # of subspace iteration, before λ₂ is known well enough
@@ -35,14 +29,10 @@ class Component:
         self._matrix, self._bound, self._request = matrix, bound, request
         self._factoring = Factoring(matrix, request.beta, bound)
         self._tolerance = request.exact / 10
-        self._operators: dict[Precision, Operator] = {}
+        self._operator = request.session.loader(matrix)
         self._sampling = self._precision_for(request.rtol / 4)
         self._checking = self._precision_for(request.exact * 0.8)
-        if (noise := self._noise(self._sampling)) > request.rtol:
-            raise ToleranceError(
-                f"float32 rounds these values by up to {noise:.1g}, which is more than "
-                f"rtol={request.rtol:g}. Leave out the option precision, or raise rtol."
-            )
+        request.check_rounding(self._noise(self._sampling))
         size = matrix.shape[0]
         self._truth = np.full(size, np.nan)  # the log excess, where it is known exactly
         self._estimate = np.full(size, np.nan)
@@ -69,15 +59,12 @@ class Component:
 
     def _solve(self) -> float:
         """Fill in the values, and return the error that 95% of them stay within."""
-        beta, deflation = self._request.beta, None
-        if len(self._unknown) > FEW_NODES or beta * self._bound > PERRON_REACH:
-            subspace = Subspace(
-                self._operator(self._sampling), self._bound, self._request.session.seed
-            )
+        beta, bound, seed = self._request.beta, self._bound, self._request.session.seed
+        if len(self._unknown) > FEW_COLUMNS or beta * bound > PERRON_REACH:
+            subspace = Subspace(self._operator(self._sampling), bound, -bound, seed)
             self._take_dominated(subspace)
-            if len(self._unknown) > FEW_NODES:
-                deflation = Deflation.converge(subspace, beta, self._bound)
-                return self._sample(deflation)
+            if len(self._unknown) > FEW_COLUMNS:
+                return self._sample(Deflation.converge(subspace, lambda x: beta * x / 2))
         return self._finish_exactly()
 
     def _take_dominated(self, subspace: Subspace) -> None:
@@ -93,33 +80,34 @@ class Component:
 
     def _sample(self, deflation: Deflation | None) -> float:
         """Add rounds of probes until the audit passes."""
-        request, size = self._request, self._matrix.shape[0]
-        rng = np.random.default_rng([request.session.seed, size])
-        audit = Audit(size, rng)
-        operator = self._operator(self._sampling)
-        squares = RowSquares(self._matrix, operator, self._root, deflation, request.session.seed)
-        colours = PILOT_COLOURS if deflation or self._factoring.is_direct else SAFE_COLOURS
-        while True:
-            squares.sample(colours, rng)
-            self.num_probes = squares.num_probes
-            risky = self._update(squares)
+        rtol, session, size = self._request.rtol, self._request.session, self._matrix.shape[0]
+        rng = np.random.default_rng([session.seed, size])
+        audit, rounds = Audit(size, rng), Rounds(self._matrix, self._root.num_terms, rng, session)
+        squares = RowSquares(self._operator(self._sampling), self._root, deflation)
+        colours: int | None = (
+            PILOT_COLOURS if deflation or self._factoring.is_direct else SAFE_COLOURS
+        )
+        while colours:
+            rounds.add(colours, squares.remainder)
+            self.num_probes = rounds.num_probes
+            risky = self._update(squares.deflated, rounds.mean)
             if len(risky) > SAFE_COLOURS // 2:
                 colours = SAFE_COLOURS
                 continue
             errors = self._errors_at(audit.sample(self.num_probes))
-            error = audit.bound(errors) + self._truth_error
-            if error <= request.rtol:
+            error = float(audit.bound(errors)) + self._truth_error
+            if error <= rtol:
                 self.make_exact(risky, "refining uncertain nodes")
                 return error
-            colours = self._next_colours(errors, error)
-            if 2 * colours >= len(self._unknown) and len(self._unknown) <= MAX_PROBES:
-                return self._finish_exactly()
+            colours = rounds.forecast(errors, rtol, len(self._unknown))
+        return self._finish_exactly()
 
-    def _update(self, squares: RowSquares) -> IntArray:
+    def _update(self, deflated: FloatArray, remainder: FloatArray) -> IntArray:
         """Take the new estimate. Return the nodes that might still be off by half."""
-        self._estimate = self._root.log_excess(squares.log_total)
-        scale = np.maximum(self._estimate, self._root.log_floor)
-        sampled_share = np.exp(np.minimum(squares.log_remainder - scale, 0))
+        root = self._root
+        self._estimate = root.log_excess(root.log_row_squares(deflated + remainder))
+        scale = np.maximum(self._estimate, root.log_floor)
+        sampled_share = np.exp(np.minimum(root.log_row_squares(remainder) - scale, 0))
         self._uncertainty = 2 * sampled_share + self._noise(self._sampling)
         safe_share = math.sqrt(self.num_probes / SAFE_COLOURS)
         return np.flatnonzero((sampled_share > safe_share) & np.isnan(self._truth))
@@ -141,25 +129,6 @@ class Component:
         seen = self._errors(np.flatnonzero(~np.isnan(self._truth + self._estimate)))
         worst = float(seen.max()) if len(seen) else np.inf
         return OUTLIER_MARGIN * worst + self._noise(self._sampling)
-
-    def _next_colours(self, errors: FloatArray, bound: float) -> int:
-        """Forecast the size of the next round, or give up if no round can be enough."""
-        used, rtol = self.num_probes, self._request.rtol
-        shortfall = min(AUDIT_MARGIN * float(np.quantile(errors, QUANTILE)), bound) / rtol
-        if used < SAFE_COLOURS:
-            return SAFE_COLOURS
-        growth = min(max(1.3 * math.pow(shortfall, 1 / ERROR_POWER), 1), MAX_GROWTH)
-        colours = math.ceil(used * growth / 128) * 128
-        if len(self._unknown) <= MAX_PROBES:
-            return colours
-        hopeless = used >= 4 * SAFE_COLOURS and shortfall > (MAX_PROBES / used) ** 2
-        if hopeless or used >= MAX_PROBES:
-            raise ToleranceError(
-                f"rtol={rtol:g} cannot be met within the limit of {MAX_PROBES:,} probes: "
-                f"{used:,} brought the error to {bound:.2g}. Raise rtol. The first exact_top "
-                "nodes are exact at any rtol."
-            )
-        return min(colours, MAX_PROBES - used)
 
     def _finish_exactly(self) -> float:
         """Take unit probes for all the rest. Only the top may need more precision than that."""
@@ -185,11 +154,6 @@ class Component:
         return self._factoring.root(
             self._operator(self._sampling), self._tolerance, count_triangles=True
         )
-
-    def _operator(self, precision: Precision) -> Operator:
-        if precision not in self._operators:
-            self._operators[precision] = self._request.session.load(self._matrix, precision)
-        return self._operators[precision]
 
     def _noise(self, precision: Precision) -> float:
         """The error of a value that has no sampling error."""

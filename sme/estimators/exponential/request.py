@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sme.errors import ToleranceError
 from sme.estimators.session import Session
 
 EXACT = 1e-4  # the relative error of a value that is called exact
@@ -17,3 +18,11 @@ class Request:
     def exact(self) -> float:
         """The relative error allowed in a value that stands in for the truth."""
         return min(EXACT, self.rtol / 2)
+
+    def check_rounding(self, error: float) -> None:
+        """Only a precision that the user chose can fail this."""
+        if error > self.rtol:
+            raise ToleranceError(
+                f"float32 rounds these values by up to {error:.1g}, which is more than "
+                f'rtol={self.rtol:g}. Pass precision="auto", or raise rtol.'
+            )

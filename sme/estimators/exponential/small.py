@@ -37,6 +37,8 @@ def exact_log_excess(
     """The values of a batch and their error, given each node's place in its component."""
     operator = request.session.load(matrix, np.float64)
     factoring = Factoring(matrix, request.beta, bound)
+    error = TOLERANCE + factoring.rounding(operator.precision)
+    request.check_rounding(error)
     root = factoring.root(operator, TOLERANCE, count_triangles=False)
     probes = Probes(
         request.session.seed, np.arange(operator.size), range(colours.max() + 1), colours
@@ -46,4 +48,4 @@ def exact_log_excess(
     for block in probes.blocks(operator.block_width):
         sums.add(root.apply(operator, block))
     log_excess = root.log_excess(root.log_row_squares(sums.to_host()))
-    return log_excess, TOLERANCE + factoring.rounding(operator.precision)
+    return log_excess, error

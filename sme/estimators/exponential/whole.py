@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from sme.arrays import FloatArray, IntArray, Matrix
 from sme.errors import LimitError
 from sme.estimators.bounds import largest_eigenvalue
+from sme.estimators.components import Components
 from sme.estimators.exponential import small
 from sme.estimators.exponential.component import Component
 from sme.estimators.exponential.request import Request
 from sme.estimators.exponential.top import settle_top
-from sme.estimators.ordering import local_order, restrict
+from sme.estimators.ordering import restrict
 
 MAX_REACH = 20_000  # of βλ₁. The work grows with it, and the row exponents are 16-bit
 REACH_SLACK = 0.5  # a bound on βλ₁ that is this much too high costs less than one term
@@ -61,23 +61,17 @@ def rank_diagonal(matrix: Matrix, exact_top: int, request: Request) -> Ranking:
 
 def _split(matrix: Matrix, beta: float) -> Iterator[tuple[IntArray, IntArray | None]]:
     """Yield the nodes of each large component, and of each batch of small ones with its colours."""
-    # A symmetric matrix's strong components are its components, and need no transpose.
-    labels = connected_components(matrix, connection="strong")[1]
-    sizes = np.bincount(labels)
-    firsts = np.cumsum(sizes) - sizes
-    order = local_order(matrix)
-    order = order[np.argsort(labels[order], kind="stable")]
+    components = Components(matrix)
+    sizes = components.sizes
     for label in np.flatnonzero(sizes > small.MAX_SIZE):
-        yield order[firsts[label] :][: sizes[label]], None
+        yield components.nodes(np.array([label])), None
 
-    row_sums = np.maximum.reduceat(matrix.sum(axis=1)[order], firsts)
-    rest = np.flatnonzero((sizes <= small.MAX_SIZE) & (row_sums > 0))
     with np.errstate(over="ignore"):
-        reaches = np.minimum(beta * row_sums[rest], MAX_REACH)
+        row_sums = np.maximum.reduceat(matrix.sum(axis=1)[components.order], components.firsts)
+    rest = np.flatnonzero((sizes <= small.MAX_SIZE) & (row_sums > 0))
+    reaches = beta * np.minimum(row_sums[rest], MAX_REACH / beta)
     for batch in small.batches(sizes[rest], reaches):
-        counts = sizes[rest[batch]]
-        places = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        yield order[np.repeat(firsts[rest[batch]], counts) + places], places
+        yield components.nodes(rest[batch]), components.places(rest[batch])
 
 
 class _Piece:
@@ -96,9 +90,13 @@ class _Piece:
             self.matrix, REACH_SLACK / beta, request.session.progress
         )
         self.request, self.reach = replace(request, beta=beta), beta * eigenvalue
-        if self.reach > MAX_REACH:
-            raise LimitError(
-                f"beta times the graph's largest eigenvalue is {self.reach:.3g}, and the limit is "
-                f"{MAX_REACH:,}. Use a beta below {0.95 * MAX_REACH / eigenvalue / unit:.2g}, "
-                "or scale the weights down."
-            )
+        check_reach(request.beta, eigenvalue * unit)
+
+
+def check_reach(beta: float, eigenvalue: float) -> None:
+    if beta * eigenvalue > MAX_REACH:
+        raise LimitError(
+            f"beta times the graph's largest eigenvalue is {beta * eigenvalue:.3g}, and the limit "
+            f"is {MAX_REACH:,}. Pass beta={0.95 * MAX_REACH / eigenvalue:.2g} or less, or scale "
+            "the weights down."
+        )

@@ -1,0 +1,147 @@
+"""Several functions as Chebyshev series on one interval, as accurate as a result needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sme.arrays import FloatArray, Matrix, Precision
+from sme.backends import IDENTITY, Block, Operator, Probes
+from sme.backends.memory import LIVE_BLOCKS
+from sme.estimators import chebyshev
+from sme.estimators.bounds import Bracket, checked_bracket, spectral_bracket
+from sme.estimators.chebyshev import Function, Interval
+from sme.estimators.session import Session
+
+GRID_POINTS = 512  # at which a function's size and slope are judged
+USUAL_LOOSENESS = 0.15  # of the bracket: it costs 8% more terms, and about 40 Lanczos steps
+LEAST_LOOSENESS = 1e-3
+MAX_OVERSHOOT = 8  # how much larger f may be on the bracket than on the spectrum
+FLOAT32_SCALES = 1e-15, 1e15  # of the spectral radius, so that no product leaves the range
+
+
+def fitting_interval(
+    matrix: Matrix, functions: Sequence[Function], bounds: Interval | None, session: Session
+) -> Interval:
+    """An interval around the spectrum, tight enough that the functions behave on it."""
+
+    def size_on(interval: Interval) -> FloatArray:
+        points = np.linspace(*interval, GRID_POINTS)
+        return np.array([np.abs(chebyshev.evaluate(f, points)).max() for f in functions])
+
+    def good_enough(bracket: Bracket) -> bool:
+        inner, outer = np.array(bracket)
+        if not np.isfinite(size := size_on(bracket.inner)).all():
+            raise chebyshev.not_finite(bracket.inner)
+        if (
+            bracket.looseness > USUAL_LOOSENESS
+            or not (size_on(bracket.outer) <= MAX_OVERSHOOT * size).all()
+        ):
+            return False
+        # A singularity just outside the interval would cost many terms.
+        room = np.isfinite(size_on(tuple(2 * outer - inner))).all()
+        return bool(room or bracket.looseness < LEAST_LOOSENESS)
+
+    if bounds:
+        interval = checked_bracket(matrix, session, bounds).outer
+    else:
+        interval = spectral_bracket(matrix, session, good_enough).outer
+    if not np.isfinite(size_on(interval)).all():
+        raise chebyshev.not_finite(interval)
+    return interval
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Function k is `units[k] · Σ coefficients[k, j]·Tⱼ`, to within `errors[k]` on the device."""
+
+    interval: Interval
+    coefficients: FloatArray
+    units: FloatArray  # the largest |f|: the blocks leave it out, and so stay in range
+    errors: FloatArray
+    precision: Precision
+
+    @property
+    def num_terms(self) -> int:
+        return int(self.coefficients.shape[1])
+
+    def block_width(self, operator: Operator) -> int:
+        """Each further function takes one more block."""
+        blocks = LIVE_BLOCKS + 2 * (len(self.units) - 1)
+        return 1 << max(operator.block_width * LIVE_BLOCKS // blocks, 1).bit_length() - 1
+
+    def apply_one(self, index: int, operator: Operator, source: Probes | Block) -> Block:
+        return operator.apply(chebyshev.clenshaw(self.coefficients[index], self.interval), source)
+
+    def apply(self, operator: Operator, source: Probes | Block) -> list[Block]:
+        """Each function times the source, from one pass over the terms."""
+        if len(self.units) == 1:
+            return [self.apply_one(0, operator, source)]
+        sums = [operator.apply(first * IDENTITY, source) for first in self.coefficients[:, 0]]
+        walk = operator.walk(source)
+        terms = chebyshev.forward(self.interval, 0, self.num_terms - 1)
+        for term, factors in zip(terms, self.coefficients.T[1:], strict=True):
+            walk.advance(term[None])
+            for index in np.flatnonzero(factors):
+                sums[index] = operator.add(sums[index], walk.current, factors[index])
+        return sums
+
+
+def expand(
+    functions: Sequence[Function],
+    interval: Interval,
+    rtol: float,
+    wanted: Callable[[Expansion], FloatArray],
+    session: Session,
+) -> Expansion:
+    """Lengthen the series until a trial says that they are accurate enough.
+
+    The error that a result can bear depends on its size, which only a trial shows. `wanted` runs
+    one, and returns the error that each function may have. The returned `errors` exceed that
+    only if rounding allows no better.
+    """
+    samples = np.array([chebyshev.sample(f, interval, GRID_POINTS) for f in functions])
+    units = np.maximum(np.abs(samples).max(axis=1), np.finfo(float).tiny)
+    radius = max(map(abs, interval))
+    # Rounding moves each eigenvalue by ε times the radius, and f with it.
+    slopes = np.abs(
+        np.diff(samples / units[:, None]) / np.diff(chebyshev.points(interval, GRID_POINTS))
+    )
+    sensitivity = 8 + radius * slopes.max(axis=1)
+    rounding = {kind: sensitivity * np.finfo(kind).eps for kind in (np.float32, np.float64)}
+    in_range = FLOAT32_SCALES[0] < radius < FLOAT32_SCALES[1]
+    floor = rounding[session.precision or np.float64]
+
+    tolerances = np.maximum(rtol / 20, floor)
+    while True:
+        series = [
+            chebyshev.approximate(f, interval, tolerance * unit) / unit
+            for f, tolerance, unit in zip(functions, tolerances, units, strict=True)
+        ]
+        coefficients = np.zeros((len(series), max(2, *map(len, series))))
+        for row, found in zip(coefficients, series, strict=True):
+            row[: len(found)] = found
+        single = in_range and (rounding[np.float32] <= tolerances).all()
+        precision = session.precision or (np.float32 if single else np.float64)
+        errors = (tolerances + rounding[precision]) * units
+        expansion = Expansion(interval, coefficients, units, errors, precision)
+        allowed = wanted(expansion)
+        if ((errors <= allowed) | (tolerances <= floor)).all():
+            return expansion
+        tolerances = np.maximum(np.minimum(tolerances, allowed / units / 4), floor)
+
+
+def square_root(function: Function, interval: Interval) -> Function | None:
+    """√f, if f is never negative and its root is about as smooth."""
+
+    def root(x: FloatArray) -> FloatArray:
+        return np.sqrt(function(x))
+
+    values = chebyshev.sample(function, interval, 16 * GRID_POINTS)
+    if values.min() < 0 or not values.any():
+        return None
+    lengths = [
+        np.count_nonzero(np.abs(chebyshev.interpolate(v / v.max())) > 1e-7)
+        for v in (values, np.sqrt(values))
+    ]
+    return root if lengths[1] <= 2 * lengths[0] + 16 else None

@@ -1,0 +1,45 @@
+"""Chebyshev moments zᵀTₖ(A)z, two for each product.
+
+T₂ₖ = 2Tₖ² − 1 and T₂ₖ₊₁ = 2TₖTₖ₊₁ − T₁, so both come from dot products of the latest terms.
+"""
+
+import numpy as np
+
+from sme.arrays import FloatArray
+from sme.backends import Operator, Probes
+from sme.errors import InputError
+from sme.estimators import chebyshev
+from sme.estimators.chebyshev import Interval
+
+MAX_GROWTH = 1.05  # |Tₖ| ≤ 1 on the interval, and rounding stays far below the rest
+
+
+class Moments:
+    """The moments of one block of probes, to which more can be added."""
+
+    def __init__(self, operator: Operator, interval: Interval, probes: Probes) -> None:
+        self._walk, self._interval = operator.walk(probes), interval
+        self._zeroth = operator.column_squares(self._walk.current)
+        self._dots = np.empty((0, 2, probes.num_columns))
+
+    def first(self, count: int) -> FloatArray:
+        """A row for each of the first moments, and a column for each probe."""
+        if (steps := max(count // 2, 1)) > len(self._dots):
+            terms = chebyshev.forward(self._interval, len(self._dots), steps)
+            self._dots = np.concatenate([self._dots, self._walk.advance(terms)])
+        later = (2 * self._dots - [self._dots[0, 0], self._zeroth]).reshape(-1, len(self._zeroth))
+        if not (np.abs(later) <= MAX_GROWTH * self._zeroth).all():
+            low, high = self._interval
+            raise InputError(
+                f"The spectrum reaches beyond [{low:.6g}, {high:.6g}]. Give wider bounds."
+            )
+        return np.vstack([self._zeroth, later])[:count]
+
+
+def moments(operator: Operator, interval: Interval, probes: Probes, count: int) -> FloatArray:
+    """The first moments of any number of probes."""
+    operator.progress.begin(
+        f"sampling {probes.num_columns:,} probes", count // 2 * probes.num_columns
+    )
+    blocks = probes.blocks(operator.block_width)
+    return np.hstack([Moments(operator, interval, block).first(count) for block in blocks])

@@ -1,0 +1,176 @@
+"""The traces of several functions, from one set of moments (Hutchinson 1989).
+
+An eigenvalue at which f dwarfs its other values makes each probe's zᵀf(A)z swing with (qᵀz)².
+That swing has a known mean, so it is subtracted as a control variate. The estimate is unbiased
+however rough the eigenvectors are, and they are improved only while that is cheaper than probes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sme.arrays import FloatArray, Matrix
+from sme.backends import IDENTITY, Probes
+from sme.errors import ToleranceError
+from sme.estimators import chebyshev
+from sme.estimators.chebyshev import Function, Interval
+from sme.estimators.expansion import Expansion, expand
+from sme.estimators.moments import moments
+from sme.estimators.rounds import MAX_PROBES
+from sme.estimators.session import Session
+from sme.estimators.subspace import MAX_RANK, Subspace
+
+FIRST_PROBES = 32  # fewer would leave the standard error itself too uncertain
+SIGMAS = 3.5  # standard errors within the tolerance
+SERIES_SHARE = 0.1  # of the tolerance, for the bias of the series
+CANCELLING_SHARE = 0.1  # of Σ|f(λ)|: the size that a trace is held to when its terms cancel
+ROUND_TERMS = 24  # the dense work in a round of subspace iteration, counted as products
+MAX_ROUNDS = 16
+
+
+@dataclass(frozen=True)
+class Traces:
+    values: FloatArray
+    stderr: FloatArray
+    num_probes: int = 0
+
+
+class TraceEstimator:
+    """`known` is added to each trace: it counts towards the size that `rtol` refers to."""
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        functions: Sequence[Function],
+        interval: Interval,
+        known: FloatArray,
+        rtol: float,
+        atol: float | None,
+        session: Session,
+    ) -> None:
+        self._functions, self._interval, self._known = functions, interval, known
+        self._rtol, self._atol, self._session = rtol, atol, session
+        self._size, self._load = matrix.shape[0], session.loader(matrix)
+        self._subspaces: list[Subspace] = []
+        self._series = expand(functions, interval, rtol, self._try, session)
+        self._operator = self._load(self._series.precision)
+        self._overlaps: FloatArray = np.empty((0, FIRST_PROBES))
+
+    def estimate(self) -> Traces:
+        bias = self._size * self._series.errors
+        while True:
+            samples = self._controlled_samples()
+            count, values = samples.shape[1], self._known + samples.mean(axis=1)
+            stderr = _spread(samples) / np.sqrt(count)
+            allowed = self._allowed(values)
+            if (bias > allowed / 2).any():
+                raise ToleranceError(
+                    f"Rounding alone breaks rtol={self._rtol:g}: f is far larger at the ends of "
+                    "the spectrum than its trace. Raise rtol or atol, or give tighter bounds."
+                )
+            needed = count * float(np.max(SIGMAS * stderr / (allowed - bias)) ** 2)
+            if needed <= count:
+                return Traces(values, np.hypot(stderr, bias / SIGMAS), count)
+            if self._deflate_further(min(needed, self._size) - count):
+                continue
+            if self._size <= min(needed, MAX_PROBES):
+                return self._exactly()
+            if needed > 2 * MAX_PROBES or count >= MAX_PROBES:
+                raise ToleranceError(
+                    f"rtol={self._rtol:g} needs about {needed:,.0f} probes, and the limit is "
+                    f"{MAX_PROBES:,}. Raise rtol or atol."
+                )
+            self._sample(count, min(int(1.1 * needed), 8 * count, MAX_PROBES))
+
+    def _try(self, series: Expansion) -> FloatArray:
+        """Take the first probes, and return the error that each series may have."""
+        self._moments = moments(
+            self._load(series.precision),
+            self._interval,
+            self._probes(0, FIRST_PROBES),
+            series.num_terms,
+        )
+        values = self._known + _combine(series, self._moments).mean(axis=1)
+        return SERIES_SHARE * self._allowed(values) / self._size
+
+    def _allowed(self, values: FloatArray) -> FloatArray:
+        allowed = self._rtol * np.abs(values)
+        if self._atol is not None:
+            return allowed + self._atol
+        mean = self._moments.mean(axis=1)
+        for index, function in enumerate(self._functions):
+            samples = chebyshev.sample(function, self._interval, 4 * len(mean))
+            if samples.min() < 0 < samples.max():
+                sizes = chebyshev.interpolate(np.abs(samples))[: len(mean)] @ mean
+                allowed[index] = max(allowed[index], CANCELLING_SHARE * self._rtol * sizes)
+        return np.maximum(allowed, 4 * self._size * np.finfo(float).tiny)
+
+    def _controlled_samples(self) -> FloatArray:
+        """Each probe's estimate of each trace, with the control variates where they help."""
+        plain = _combine(self._series, self._moments)
+        if not self._subspaces:
+            return plain
+        rises = [self._at(space.values) - self._at(space.values[-1:]) for space in self._subspaces]
+        controlled = plain - np.hstack(rises) @ (self._overlaps**2 - 1)
+        return np.where((_spread(controlled) < _spread(plain))[:, None], controlled, plain)
+
+    def _deflate_further(self, probes_needed: float) -> bool:
+        """Spend more on eigenvectors, unless they have cost what the probes still would."""
+        spent = sum(degree + ROUND_TERMS for space in self._subspaces for degree in space.degrees)
+        cheaper = MAX_RANK * (spent + ROUND_TERMS) < probes_needed * self._series.num_terms / 2
+        if not cheaper or any(space.rounds >= MAX_ROUNDS for space in self._subspaces):
+            return False
+        for space in self._subspaces:
+            space.improve(space.safe_degree)
+        if not self._subspaces:
+            low, high = self._interval
+            ends = self._at(np.array([low, high]))
+            rises = np.abs(ends - self._at(np.array([(low + high) / 2])))
+            wanted = (rises > 0.3 * self._series.units[:, None]).any(axis=0)
+            self._subspaces = [
+                Subspace(self._operator, end, other_end, self._session.seed)
+                for end, other_end in np.array([(low, high), (high, low)])[wanted]
+            ]
+        self._overlaps = self._overlaps_of(self._probes(0, self._moments.shape[1]))
+        return bool(self._subspaces)
+
+    def _sample(self, first: int, stop: int) -> None:
+        probes = self._probes(first, -(-stop // FIRST_PROBES) * FIRST_PROBES)
+        found = moments(self._operator, self._interval, probes, self._series.num_terms)
+        self._moments = np.hstack([self._moments, found])
+        self._overlaps = np.hstack([self._overlaps, self._overlaps_of(probes)])
+
+    def _overlaps_of(self, probes: Probes) -> FloatArray:
+        if not self._subspaces:
+            return np.empty((0, probes.num_columns))
+        found = []
+        for block in probes.blocks(self._operator.block_width):
+            signs = self._operator.download(self._operator.apply(IDENTITY, block))
+            found.append(np.vstack([space.vectors.T @ signs for space in self._subspaces]))
+        return np.hstack(found)
+
+    def _exactly(self) -> Traces:
+        """One unit probe for each row."""
+        units = Probes.units(self._size, np.arange(self._size))
+        found = moments(self._operator, self._interval, units, self._series.num_terms)
+        values = self._known + _combine(self._series, found).sum(axis=1)
+        return Traces(values, self._size * self._series.errors / SIGMAS, self._size)
+
+    def _probes(self, first: int, stop: int) -> Probes:
+        return Probes(self._session.seed, np.arange(self._size), range(first, stop))
+
+    def _at(self, points: FloatArray) -> FloatArray:
+        return np.array(
+            [chebyshev.evaluate(f, np.clip(points, *self._interval)) for f in self._functions]
+        )
+
+
+def _combine(series: Expansion, found: FloatArray) -> FloatArray:
+    return np.asarray(series.units[:, None] * (series.coefficients @ found))
+
+
+def _spread(samples: FloatArray) -> FloatArray:
+    """The standard deviation of each row, also where its square would overflow."""
+    units = np.maximum(np.abs(samples).max(axis=1, keepdims=True), np.finfo(float).tiny)
+    return np.asarray(units[:, 0] * np.std(samples / units, axis=1, ddof=1))
