@@ -6,6 +6,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import eigsh
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -41,12 +42,12 @@ def log_excess(matrix, beta):
         return np.log(excess.diagonal())
 
 
-def log_values_at(matrix, beta, nodes):
+def log_values_at(matrix, beta, nodes, dtype=np.longdouble):
     """log exp(βA)[i, i] at any βλ₁, as ‖exp(βA/2)·eᵢ‖² in extended precision. Slow."""
     reach = beta * eigsh(matrix, 1, which="LA", return_eigenvectors=False)[0] / 2
     steps = math.ceil(reach / 200)
-    small = sp.csr_array(matrix, dtype=np.longdouble) * (beta / 2 / steps)
-    total = np.zeros((matrix.shape[0], len(nodes)), np.longdouble)
+    small = sp.csr_array(matrix, dtype=dtype) * (beta / 2 / steps)
+    total = np.zeros((matrix.shape[0], len(nodes)), dtype)
     total[nodes, np.arange(len(nodes))] = 1
     log_norms = np.zeros(len(nodes))
     for _ in range(steps):
@@ -68,3 +69,22 @@ def excess_errors(log_values, true_log_values):
 
 def centrality_errors(result, matrix):
     return excess_errors(result.log_values, np.logaddexp(0, log_excess(matrix, result.beta)))
+
+
+KINDS = "adjacency", "laplacian", "normalized_laplacian"
+
+
+def eigenvalues(matrix, kind):
+    """The whole spectrum of a graph without loops."""
+    dense = matrix.toarray().astype(float)
+    if kind != "adjacency":
+        dense = laplacian(dense, normed=kind == "normalized_laplacian")
+    return np.linalg.eigvalsh(dense)
+
+
+def spectrogram_errors(result, truth):
+    """The Wasserstein-1 distance over the width, and Σ|count − true count| over the nodes."""
+    truth, x = np.sort(truth), np.linspace(result.edges[0], result.edges[-1], 400_001)
+    distance = np.trapezoid(np.abs(result.cdf(x) - np.searchsorted(truth, x) / len(truth)), x)
+    counts = np.histogram(truth, result.edges)[0]
+    return distance / np.ptp(truth), np.abs(result.counts - counts).sum() / len(truth)

@@ -94,7 +94,7 @@ def _random_brackets(
     if known:
         low, high = max(low, known[0]), min(high, known[1])
     if low == high:  # a multiple of the identity; a series needs an interval of some width
-        high += max(abs(high), 1) * 1e-3
+        return iter([Bracket((low, low), (low, low + max(abs(low), 1e-3) * 1e-3))])
     start = np.random.default_rng(session.seed).standard_normal(size)
     return _brackets(matrix, start, UNLUCKY_SHARE / size, (low, high), session.progress, max_steps)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import dct
 from scipy.special import ive
 
-from sme.arrays import FloatArray
+from sme.arrays import FloatArray, Precision
 from sme.backends import Recurrence
 from sme.errors import InputError, ToleranceError
 
@@ -16,6 +16,12 @@ Interval: TypeAlias = tuple[float, float]
 
 MAX_TERMS = 1 << 17  # a function that needs more is not smooth on the interval
 ROUNDING = 4 * np.finfo(np.float64).eps  # a coefficient below this share of max|f| is noise
+
+
+def precision_for(interval: Interval) -> Precision:
+    """float32, unless it cannot hold the interval or tell its points apart."""
+    radius, width = max(map(abs, interval)), interval[1] - interval[0]
+    return np.float32 if 1e-15 < radius < min(50 * width, 1e15) else np.float64
 
 
 def points(interval: Interval, count: int) -> FloatArray:

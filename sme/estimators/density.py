@@ -111,9 +111,7 @@ class DensityEstimator:
         )
         (low, high), self._seed = bracket.outer, session.seed
         self._interval = low - PADDING * (high - low), high + PADDING * (high - low)
-        # float32 must resolve the width, next to the radius, to well within the padding.
-        single = 1e-15 < max(-low, high) < min(50 * (high - low), 1e15)
-        self._operator = session.load(matrix, np.float32 if single else np.float64)
+        self._operator = session.load(matrix, chebyshev.precision_for(self._interval))
 
     def estimate(self, rtol: float, min_moments: int) -> Smoothed:
         """Within `rtol` of the width in Wasserstein-1 distance: half smoothing, and half noise."""

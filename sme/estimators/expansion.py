@@ -17,7 +17,6 @@ GRID_POINTS = 512  # at which a function's size and slope are judged
 USUAL_LOOSENESS = 0.15  # of the bracket: it costs 8% more terms, and about 40 Lanczos steps
 LEAST_LOOSENESS = 1e-3
 MAX_OVERSHOOT = 8  # how much larger f may be on the bracket than on the spectrum
-FLOAT32_SCALES = 1e-15, 1e15  # of the spectral radius, so that no product leaves the range
 
 
 def fitting_interval(
@@ -109,7 +108,7 @@ def expand(
     )
     sensitivity = 8 + radius * slopes.max(axis=1)
     rounding = {kind: sensitivity * np.finfo(kind).eps for kind in (np.float32, np.float64)}
-    in_range = FLOAT32_SCALES[0] < radius < FLOAT32_SCALES[1]
+    in_range = chebyshev.precision_for(interval) is np.float32
     floor = rounding[session.precision or np.float64]
 
     tolerances = np.maximum(rtol / 20, floor)

@@ -31,7 +31,7 @@ def published_diagonal(
     unit = np.abs(coefficients).max() or 1.0  # keeps exp(λ₁) within float32
     recurrence = chebyshev.clenshaw(coefficients / unit, interval)
     order = local_order(matrix)
-    operator = session.load(restrict(matrix, order), np.float32)
+    operator = session.load(restrict(matrix, order), chebyshev.precision_for(interval))
     session.progress.begin(f"sampling {probes:,} probes", terms * probes)
     sums = operator.row_sums()
     for part in Probes(session.seed, order, range(probes)).blocks(min(block, operator.block_width)):

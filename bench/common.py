@@ -1,0 +1,54 @@
+"""What the benchmarks share: the data, the clock and the table."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+from tests.truth import SHARED
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def real_names():
+    """The graphs named on the command line, or else all of the data folder's."""
+    names = sys.argv[1:] or [path.stem for path in sorted(SHARED.glob("graphs/*.npz"))]
+    if not names:
+        sys.exit(f"There are no graphs in {SHARED}. docs/benchmarks.md describes that folder.")
+    return names
+
+
+def real_graph(name):
+    return sp.csr_array(sp.load_npz(SHARED / "graphs" / f"{name}.npz"), dtype=float)
+
+
+def real_truth(name):
+    return np.load(SHARED / "truth" / f"{name}.npz")
+
+
+def timed(function, *args, **options):
+    """The seconds that one call takes, and its result."""
+    time.sleep(0.2)  # another library's threads may still be spinning
+    start = time.perf_counter()
+    result = function(*args, **options)
+    return time.perf_counter() - start, result
+
+
+def best_seconds(function, *args, repeats=3, **options):
+    """The least of several times, after a call that builds and warms."""
+    function(*args, **options)
+    return min(timed(function, *args, **options)[0] for _ in range(repeats))
+
+
+def header(*names):
+    print()
+    row(*names)
+    print("|---" * len(names) + "|")
+
+
+def row(*cells):
+    """Print a row of a Markdown table."""
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)

@@ -1,0 +1,82 @@
+"""The fused Chebyshev step against MKL's SpMM alone, each at its best width and node order."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from bench import families
+from bench.common import best_seconds, header, real_graph, row
+from sme.backends import Probes, open_backend
+from sme.estimators.chebyshev import clenshaw
+from sme.estimators.ordering import local_order
+from sme.progress import Progress
+
+WIDTHS = 16, 32, 64, 128
+TERMS = 25  # a usual series; drawing the probes is timed with it
+
+
+def fused_rate(matrix, width):
+    """G nonzero·columns a second, of whole steps: product, updates and probes."""
+    operator = open_backend(None, 8192, Progress()).load(matrix, np.float32)
+    bound = float(matrix.sum(axis=1).max())
+    recurrence = clenshaw(np.ones(TERMS), (-bound, bound))
+    probes = Probes(0, np.arange(operator.size), range(width))
+    return (
+        matrix.nnz
+        * width
+        * (TERMS - 1)
+        / best_seconds(operator.apply, recurrence, probes, repeats=2)
+        / 1e9
+    )
+
+
+def mkl_rate(matrix, width):
+    """The same for the product alone, into an array that is already there."""
+    from sparse_dot_mkl import dot_product_mkl
+
+    matrix = sp.csr_matrix(matrix, dtype=np.float32)
+    x, y = np.random.default_rng(0).random((2, matrix.shape[0], width), np.float32)
+
+    def products(keep):
+        for _ in range(4):
+            dot_product_mkl(matrix, x, out=y, out_scalar=keep)
+
+    seconds = min(best_seconds(products, keep, repeats=2) for keep in (0.0, -1.0))
+    return 4 * matrix.nnz * width / seconds / 1e9
+
+
+def orders(matrix):
+    yield "given", np.arange(matrix.shape[0])
+    yield "degree", np.argsort(-np.diff(matrix.indptr), kind="stable")
+    yield "RCM", reverse_cuthill_mckee(matrix, symmetric_mode=True)
+    yield "sme's", local_order(matrix)
+
+
+def main():
+    graphs = {
+        "com-dblp": real_graph("com-dblp"),
+        "R-MAT 20": families.rmat(20),
+        "grid 1000²": families.grid(1000),
+    }
+    header("graph", "MKL", "at", "fused step", "at", "ratio")
+    for name, given in graphs.items():
+        theirs, ours = [], []
+        for label, order in orders(given):
+            matrix = given[order][:, order].sorted_indices()
+            theirs += [(mkl_rate(matrix, width), f"{label} order, {width}") for width in WIDTHS]
+            if label == "sme's":  # the only order that the product uses
+                ours += [(fused_rate(matrix, width), f"{label} order, {width}") for width in WIDTHS]
+        row(name, *max(theirs), *max(ours), max(ours)[0] / max(theirs)[0])
+
+
+if __name__ == "__main__":
+    # pip puts MKL where neither its loader nor sparse_dot_mkl looks.
+    library = next(Path(sys.prefix, "lib").glob("libmkl_rt.so*"), None)
+    if library and "MKL_RT" not in os.environ:
+        found = {"MKL_RT": str(library), "LD_LIBRARY_PATH": str(library.parent)}
+        os.execve(sys.executable, sys.orig_argv, os.environ | found)
+    main()
