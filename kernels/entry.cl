@@ -53,17 +53,45 @@ INLINE void recur(vector sum[VECTORS], MATRIX, TERM, int row, int stop) {
   axpy(sum, c, dense(y), row);
 }
 
-// One term of a three-term recurrence, in one pass:  y ← a·A·x + b·x + c·y + d·z.
-// x and y have the row exponents `scale`; z is `probes` or else `z`, and has `z_scale`.
-__kernel void chebyshev_step(RUNS, MATRIX, TERM, real d, __global const uint *probes,
-                             __global const vector *z, __global const short *z_scale,
-                             __global const short *scale) {
-  EACH_ROW(row) {
+// The source z is `probes` or else `z`. It has the row exponents `z_scale`; x and y have `scale`.
+#define SOURCE \
+  __global const uint *probes, __global const vector *z, __global const short *z_scale, \
+  __global const short *scale
+#define THE_SOURCE probes, z, z_scale, scale
+
+// y ← a·A·x + b·x + c·y + d·z, in one pass over the rows from `first` to `stop`.
+INLINE void step_rows(MATRIX, TERM, real d, SOURCE, int first, int stop) {
+  for (int row = first; row < stop; row++) {
     vector sum[VECTORS];
     recur(sum, THE_MATRIX, x, y, a, b, c, row, stop);
     real rescale = power_of_two(exponent_of(z_scale, row) - exponent_of(scale, row));
     axpy(sum, d * rescale, (Source){probes, z}, row);
     store(y, row, sum);
+  }
+}
+
+// One term of a three-term recurrence.
+__kernel void chebyshev_step(RUNS, MATRIX, TERM, real d, SOURCE) {
+  if (own_run() < num_runs)
+    step_rows(THE_MATRIX, x, y, a, b, c, d, THE_SOURCE, runs[own_run()], runs[own_run() + 1]);
+}
+
+// Several terms for one trip through memory, if no entry lies more than `band` from the diagonal.
+// Each term follows one band behind the last, while those rows are still in the cache. It must
+// also keep one band further from the ends of the run, so a second launch fills the seams.
+__kernel void chebyshev_sweep(RUNS, MATRIX, __global vector *x, __global vector *y, SOURCE,
+                              __global const real *terms, int num_terms, int band, int seams) {
+  if (own_run() >= num_runs + seams) return;
+  int low = runs[own_run()], high = seams ? low : runs[own_run() + 1], size = runs[num_runs];
+  int inset = seams ? -band : band, stride = max(band / 4, 64);
+  for (int front = low; front < high + 2 * num_terms * band; front += stride) {
+    for (int k = 0; k < num_terms; k++) {
+      int first = max(max(front - k * band, low + k * inset), 0);
+      int stop = min(min(front - k * band + stride, high - k * inset), size);
+      __global const real *term = terms + 4 * k;
+      step_rows(THE_MATRIX, k % 2 ? y : x, k % 2 ? x : y, term[0], term[1], term[2], term[3],
+                THE_SOURCE, first, stop);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 """Every operation on OpenCL, in each layout and product, against SciPy and plain NumPy."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import scipy.sparse as sp
 
 import sme
 from sme.backends import Probes, open_backend
+from sme.backends.opencl.backend import OpenCLBackend
+from sme.backends.opencl.layout import CPU
 from sme.progress import Progress
 
 SIZE = 701
@@ -133,3 +136,22 @@ def test_devices_are_chosen_by_name_or_kind(opencl_device):
         assert open_backend(name, None, Progress()).name == opencl_device.name
     with pytest.raises(sme.InputError, match=r'no device "tpu".*"scipy"'):
         open_backend("tpu", None, Progress())
+
+
+@pytest.mark.parametrize("band", [1, 30, 300])
+@pytest.mark.parametrize("num_terms", [1, 6, 17])
+def test_a_sweep_over_a_banded_matrix_is_the_same_as_steps(opencl_device, band, num_terms):
+    size, rng = 7500 * opencl_device.handle.max_compute_units + 1, np.random.default_rng(band)
+    banded = sp.dia_array((rng.random((3, size)), [-band, 0, band]), shape=(size, size)).tocsr()
+    recurrence, scale = rng.normal(size=(num_terms, 4)), rng.integers(-2, 3, size)
+
+    def run(sweep_from):
+        backend = OpenCLBackend(
+            opencl_device, None, Progress(), replace(CPU, sweep_from=sweep_from)
+        )
+        operator = backend.load(banded, np.float32)
+        return operator.download(
+            operator.apply(recurrence, Probes(0, np.arange(size), range(16)), scale)
+        )
+
+    assert np.array_equal(run(0), run(np.inf))

@@ -95,9 +95,7 @@ class OpenCLOperator:
         similarity = scales[1] if scale is not None and np.ptp(scale) else None
         stepper = Stepper(self._matrix, start.data, self._lease(start.num_columns), similarity)
         for burst in stepper.bursts(terms):
-            with launcher.waiting():
-                for term in burst:
-                    stepper.step("chebyshev_step", self._matrix.rows, term, packed, dense, *scales)
+            stepper.recur(burst, packed, dense, *scales)
             self.progress.advance(len(burst) * start.num_columns)
         return Block(stepper.x, start.num_columns, scale)
 

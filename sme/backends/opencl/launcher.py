@@ -54,12 +54,14 @@ class Launcher:
                 "If its memory ran out, set a lower memory= in MiB."
             ) from error
 
-    def launch(self, name: str, runs: Runs, width: int, *arguments: Any) -> None:
+    def launch(
+        self, name: str, runs: Runs, width: int, *arguments: Any, extra_runs: int = 0
+    ) -> None:
         arguments = (np.int32(runs.number), runs.starts, *arguments)
         options = self.layout.build_options(width, self.precision)
         kernel = self.device.kernel(name, options, tuple(map(type, arguments)))
         group = min(self.layout.work_group, self.device.handle.max_work_group_size)
-        groups = -(-runs.number * self.layout.strips(width, self.precision) // group)
+        groups = -(-(runs.number + extra_runs) * self.layout.strips(width, self.precision) // group)
         kernel(self.device.queue, (groups * group,), (group,), *arguments)
 
     def runs(self, starts: IntArray) -> Runs:

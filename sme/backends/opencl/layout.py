@@ -1,5 +1,6 @@
 """How the rows and columns of a block are shared among work-items: see `kernels/block.cl`."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ class Layout:
     summed_rows: int  # a work-item sums down no more rows than this, to keep float32's digits
     dense_rows: int  # the rows of a dense matrix that a work-item takes; whole tiles
     dense_from: float  # the density from which the dense product is faster
+    sweep_from: float  # the rows from which a banded matrix takes several terms in one pass
 
     def lanes(self, width: int, precision: Precision) -> int:
         return min(width, max(4, self.vector_bytes // np.dtype(precision).itemsize))
@@ -76,6 +78,7 @@ CPU = Layout(
     segment=0,
     summed_rows=256,
     dense_rows=48,
+    sweep_from=1 << 16,
     dense_from=0.3,
 )
 GPU = Layout(
@@ -86,5 +89,6 @@ GPU = Layout(
     segment=256,
     summed_rows=64,
     dense_rows=8,
+    sweep_from=math.inf,
     dense_from=0.3,
 )
