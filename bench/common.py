@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from tests.truth import SHARED
+import sme
+from tests.truth import SHARED, eigenvalues
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
@@ -52,3 +53,19 @@ def row(*cells):
     """Print a row of a Markdown table."""
     texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("|", " | ".join(texts), "|", flush=True)
+
+
+def real_factor(name):
+    """A graph of the data folder, or one of its small published files, without loops."""
+    path = SHARED / "files" / name
+    matrix = sme.read_graph(path).adjacency if path.exists() else real_graph(name)
+    upper = sp.triu(matrix, 1).astype(bool).astype(float)
+    return sp.csr_array(upper + upper.T)
+
+
+def cartesian_product(first, second, kind="adjacency"):
+    """A large graph with a known spectrum: the sums of its factors' eigenvalues."""
+    a, b = real_factor(first), real_factor(second)
+    return sp.csr_array(sp.kronsum(a, b)), np.add.outer(
+        eigenvalues(a, kind), eigenvalues(b, kind)
+    ).ravel()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
+from scipy.sparse import csr_array
 
 from sme.arrays import FloatArray, Matrix
 from sme.errors import InputError
@@ -89,7 +90,8 @@ def _random_brackets(
     matrix: Matrix, session: Session, known: Interval | None, max_steps: int = MAX_STEPS
 ) -> Iterator[Bracket]:
     size, centres = matrix.shape[0], matrix.diagonal()
-    radii = abs(matrix) @ np.ones(size) - np.abs(centres)
+    sizes = csr_array((np.abs(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
+    radii = sizes.sum(axis=1) - np.abs(centres)  # abs(matrix) would sort the rows first
     low, high = float(np.min(centres - radii)), float(np.max(centres + radii))  # Gershgorin's
     if known:
         low, high = max(low, known[0]), min(high, known[1])

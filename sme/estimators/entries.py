@@ -60,7 +60,7 @@ class EntryEstimator:
         self._applied = [root or f for root, f in zip(roots, functions, strict=True)]
         self._load, self._rng = session.loader(matrix), np.random.default_rng(session.seed)
         self._audit = Audit(len(pairs), self._rng)
-        self._series = expand(self._applied, interval, rtol, self._try, session)
+        self._series = expand(self._applied, interval, rtol / 20, self._try, session)
         self._operator = self._load(self._series.precision)
         self._left: list[Block] = []
 

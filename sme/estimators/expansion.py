@@ -16,6 +16,7 @@ from sme.estimators.session import Session
 GRID_POINTS = 512  # at which a function's size and slope are judged
 USUAL_LOOSENESS = 0.15  # of the bracket: it costs 8% more terms, and about 40 Lanczos steps
 LEAST_LOOSENESS = 1e-3
+SHORT_SERIES = 12  # terms: tighter bounds could not save what they would cost
 MAX_OVERSHOOT = 8  # how much larger f may be on the bracket than on the spectrum
 
 
@@ -28,14 +29,17 @@ def fitting_interval(
         points = np.linspace(*interval, GRID_POINTS)
         return np.array([np.abs(chebyshev.evaluate(f, points)).max() for f in functions])
 
+    def is_short_on(interval: Interval) -> bool:
+        samples = (chebyshev.sample(f, interval, GRID_POINTS) for f in functions)
+        return max(_num_terms(values, 1e-4) for values in samples) <= SHORT_SERIES
+
     def good_enough(bracket: Bracket) -> bool:
         inner, outer = np.array(bracket)
         if not np.isfinite(size := size_on(bracket.inner)).all():
             raise chebyshev.not_finite(bracket.inner)
-        if (
-            bracket.looseness > USUAL_LOOSENESS
-            or not (size_on(bracket.outer) <= MAX_OVERSHOOT * size).all()
-        ):
+        if not (size_on(bracket.outer) <= MAX_OVERSHOOT * size).all():
+            return False
+        if bracket.looseness > USUAL_LOOSENESS and not is_short_on(bracket.outer):
             return False
         # A singularity just outside the interval would cost many terms.
         room = np.isfinite(size_on(tuple(2 * outer - inner))).all()
@@ -89,7 +93,7 @@ class Expansion:
 def expand(
     functions: Sequence[Function],
     interval: Interval,
-    rtol: float,
+    first: FloatArray | float,
     wanted: Callable[[Expansion], FloatArray],
     session: Session,
 ) -> Expansion:
@@ -97,7 +101,7 @@ def expand(
 
     The error that a result can bear depends on its size, which only a trial shows. `wanted` runs
     one, and returns the error that each function may have. The returned `errors` exceed that
-    only if rounding allows no better.
+    only if rounding allows no better. `first` is the first tolerance, over the largest |f|.
     """
     samples = np.array([chebyshev.sample(f, interval, GRID_POINTS) for f in functions])
     units = np.maximum(np.abs(samples).max(axis=1), np.finfo(float).tiny)
@@ -111,7 +115,7 @@ def expand(
     in_range = chebyshev.precision_for(interval) is np.float32
     floor = rounding[session.precision or np.float64]
 
-    tolerances = np.maximum(rtol / 20, floor)
+    tolerances = np.maximum(first, floor)
     while True:
         series = [
             chebyshev.approximate(f, interval, tolerance * unit) / unit
@@ -139,8 +143,12 @@ def square_root(function: Function, interval: Interval) -> Function | None:
     values = chebyshev.sample(function, interval, 16 * GRID_POINTS)
     if values.min() < 0 or not values.any():
         return None
-    lengths = [
-        np.count_nonzero(np.abs(chebyshev.interpolate(v / v.max())) > 1e-7)
-        for v in (values, np.sqrt(values))
-    ]
-    return root if lengths[1] <= 2 * lengths[0] + 16 else None
+    is_smooth = _num_terms(np.sqrt(values), 1e-7) <= 2 * _num_terms(values, 1e-7) + 16
+    return root if is_smooth else None
+
+
+def _num_terms(samples: FloatArray, share: float) -> int:
+    """How many coefficients exceed this share of the function's size."""
+    return int(
+        np.count_nonzero(np.abs(chebyshev.interpolate(samples)) > share * np.abs(samples).max())
+    )

@@ -12,11 +12,14 @@ from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.components import Components
 from sme.estimators.entries import Entries, EntryEstimator
 from sme.estimators.expansion import Expansion, expand, fitting_interval
-from sme.estimators.ordering import restrict
+from sme.estimators.ordering import local_order, restrict
 from sme.estimators.session import Session
 from sme.estimators.trace import TraceEstimator, Traces
 
 EXACT_SIZE = 512  # LAPACK then takes about as long as the probes would
+SEARCHED_NONZEROS = (
+    EXACT_SIZE**2
+)  # past this, a trace costs less than a search for small components
 EIGH_ROUNDING = (
     1e-13  # of the largest |f|: the absolute error of an entry that comes from eigenpairs
 )
@@ -30,13 +33,17 @@ def traces(
     bounds: Interval | None,
     session: Session,
 ) -> Traces:
-    components = Components(matrix)
-    small, large = components.split(EXACT_SIZE)
-    eigenvalues = components.eigenvalues(small)
-    known = _values_at(functions, eigenvalues[~np.isnan(eigenvalues)], bounds).sum(axis=1)
-    if not len(large):
-        return Traces(known, np.zeros_like(known))
-    rest = restrict(matrix, components.nodes(large))
+    known = np.zeros(len(functions))
+    if matrix.nnz > max(SEARCHED_NONZEROS, matrix.shape[0]):
+        rest = restrict(matrix, local_order(matrix))
+    else:
+        components = Components(matrix)
+        small, large = components.split(EXACT_SIZE)
+        eigenvalues = components.eigenvalues(small)
+        known = _values_at(functions, eigenvalues[~np.isnan(eigenvalues)], bounds).sum(axis=1)
+        if not len(large):
+            return Traces(known, np.zeros_like(known))
+        rest = restrict(matrix, components.nodes(large))
     interval = fitting_interval(rest, functions, bounds, session)
     return TraceEstimator(rest, functions, interval, known, rtol, atol, session).estimate()
 
@@ -106,7 +113,7 @@ def products(
         return rtol * scales
 
     interval = fitting_interval(ordered, functions, bounds, session)
-    series = expand(functions, interval, rtol, attempt, session)
+    series = expand(functions, interval, rtol / 20, attempt, session)
     if (series.errors > rtol * scales).any():
         raise ToleranceError(f"Rounding alone breaks rtol={rtol:g}. Raise rtol or atol.")
     atols = (

@@ -5,7 +5,7 @@ T₂ₖ = 2Tₖ² − 1 and T₂ₖ₊₁ = 2TₖTₖ₊₁ − T₁, so both co
 
 import numpy as np
 
-from sme.arrays import FloatArray
+from sme.arrays import FloatArray, Matrix
 from sme.backends import Operator, Probes
 from sme.errors import InputError
 from sme.estimators import chebyshev
@@ -43,3 +43,14 @@ def moments(operator: Operator, interval: Interval, probes: Probes, count: int) 
     )
     blocks = probes.blocks(operator.block_width)
     return np.hstack([Moments(operator, interval, block).first(count) for block in blocks])
+
+
+def exact_low_moments(matrix: Matrix, interval: Interval) -> FloatArray:
+    """The traces of T₁ and T₂, which need only the diagonal and the Frobenius norm."""
+    centre, radius = np.mean(interval), (interval[1] - interval[0]) / 2
+    shifted = (matrix.diagonal() - centre) / radius
+    others = matrix.data / radius
+    if matrix.diagonal().any():  # a large diagonal would drown the other entries
+        others[matrix.indices == np.repeat(np.arange(len(shifted)), np.diff(matrix.indptr))] = 0
+    squares = others @ others + shifted @ shifted
+    return np.array([shifted.sum(), 2 * squares - len(shifted)])

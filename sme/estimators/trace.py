@@ -1,8 +1,9 @@
 """The traces of several functions, from one set of moments (Hutchinson 1989).
 
-An eigenvalue at which f dwarfs its other values makes each probe's zᵀf(A)z swing with (qᵀz)².
-That swing has a known mean, so it is subtracted as a control variate. The estimate is unbiased
-however rough the eigenvectors are, and they are improved only while that is cheaper than probes.
+Two kinds of control variate, whose means are known, take noise out of each probe's zᵀf(A)z.
+The first two moments carry most of it where f is smooth. Where f dwarfs its other values at
+a few eigenvalues, the squared overlaps (qᵀz)² do. The estimate is unbiased however rough those
+eigenvectors are, so they are improved only while that is cheaper than more probes.
 """
 
 from collections.abc import Sequence
@@ -11,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sme.arrays import FloatArray, Matrix
-from sme.backends import IDENTITY, Probes
+from sme.backends import IDENTITY, Operator, Probes
 from sme.errors import ToleranceError
 from sme.estimators import chebyshev
 from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.expansion import Expansion, expand
-from sme.estimators.moments import moments
+from sme.estimators.expansion import MAX_OVERSHOOT, Expansion, expand
+from sme.estimators.moments import exact_low_moments, moments
 from sme.estimators.rounds import MAX_PROBES
 from sme.estimators.session import Session
 from sme.estimators.subspace import MAX_RANK, Subspace
@@ -27,6 +28,7 @@ SERIES_SHARE = 0.1  # of the tolerance, for the bias of the series
 CANCELLING_SHARE = 0.1  # of Σ|f(λ)|: the size that a trace is held to when its terms cancel
 ROUND_TERMS = 24  # the dense work in a round of subspace iteration, counted as products
 MAX_ROUNDS = 16
+FITTED = 3  # numbers that the samples have already paid for: their mean, and two slopes
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,10 @@ class TraceEstimator:
         self._rtol, self._atol, self._session = rtol, atol, session
         self._size, self._load = matrix.shape[0], session.loader(matrix)
         self._subspaces: list[Subspace] = []
-        self._series = expand(functions, interval, rtol, self._try, session)
+        self._low_moments = exact_low_moments(matrix, interval)
+        self._series = expand(
+            functions, interval, self._first_tolerances(matrix), self._try, session
+        )
         self._operator = self._load(self._series.precision)
         self._overlaps: FloatArray = np.empty((0, FIRST_PROBES))
 
@@ -83,6 +88,16 @@ class TraceEstimator:
                 )
             self._sample(count, min(int(1.1 * needed), 8 * count, MAX_PROBES))
 
+    def _first_tolerances(self, matrix: Matrix) -> FloatArray:
+        """From a guess at each trace, as shares of the largest |f|, so that one trial may do."""
+        largest = (
+            np.abs(self._at(np.linspace(*self._interval, 33))).max(axis=1) + np.finfo(float).tiny
+        )
+        mean, (low, high) = matrix.diagonal().mean(), self._interval
+        typical = np.abs(self._at(mean + (high - low) * np.array([-0.05, 0, 0.05]))).mean(axis=1)
+        guess = np.maximum(typical / largest, 1 / MAX_OVERSHOOT / self._size)
+        return np.asarray(SERIES_SHARE * self._rtol * guess / 2)
+
     def _try(self, series: Expansion) -> FloatArray:
         """Take the first probes, and return the error that each series may have."""
         self._moments = moments(
@@ -108,12 +123,19 @@ class TraceEstimator:
 
     def _controlled_samples(self) -> FloatArray:
         """Each probe's estimate of each trace, with the control variates where they help."""
-        plain = _combine(self._series, self._moments)
+        samples = _combine(self._series, self._moments)
+        plain = self._without_low_moments(samples)
         if not self._subspaces:
             return plain
         rises = [self._at(space.values) - self._at(space.values[-1:]) for space in self._subspaces]
-        controlled = plain - np.hstack(rises) @ (self._overlaps**2 - 1)
+        controlled = self._without_low_moments(samples - np.hstack(rises) @ (self._overlaps**2 - 1))
         return np.where((_spread(controlled) < _spread(plain))[:, None], controlled, plain)
+
+    def _without_low_moments(self, samples: FloatArray) -> FloatArray:
+        """Regress the samples on the errors of the first moments, and take that part out."""
+        errors = self._moments[1:3] - self._low_moments[: len(self._moments) - 1, None]
+        slopes = samples @ np.linalg.pinv(errors - errors.mean(axis=1, keepdims=True), rtol=1e-6)
+        return np.asarray(samples - slopes @ errors)
 
     def _deflate_further(self, probes_needed: float) -> bool:
         """Spend more on eigenvectors, unless they have cost what the probes still would."""
@@ -129,7 +151,7 @@ class TraceEstimator:
             rises = np.abs(ends - self._at(np.array([(low + high) / 2])))
             wanted = (rises > 0.3 * self._series.units[:, None]).any(axis=0)
             self._subspaces = [
-                Subspace(self._operator, end, other_end, self._session.seed)
+                Subspace(self._rough_operator, end, other_end, self._session.seed)
                 for end, other_end in np.array([(low, high), (high, low)])[wanted]
             ]
         self._overlaps = self._overlaps_of(self._probes(0, self._moments.shape[1]))
@@ -145,8 +167,9 @@ class TraceEstimator:
         if not self._subspaces:
             return np.empty((0, probes.num_columns))
         found = []
-        for block in probes.blocks(self._operator.block_width):
-            signs = self._operator.download(self._operator.apply(IDENTITY, block))
+        operator = self._rough_operator
+        for block in probes.blocks(operator.block_width):
+            signs = operator.download(operator.apply(IDENTITY, block))
             found.append(np.vstack([space.vectors.T @ signs for space in self._subspaces]))
         return np.hstack(found)
 
@@ -156,6 +179,11 @@ class TraceEstimator:
         found = moments(self._operator, self._interval, units, self._series.num_terms)
         values = self._known + _combine(self._series, found).sum(axis=1)
         return Traces(values, self._size * self._series.errors / SIGMAS, self._size)
+
+    @property
+    def _rough_operator(self) -> Operator:
+        """For the eigenvectors, whose rounding adds noise but no bias."""
+        return self._load(chebyshev.precision_for(self._interval))
 
     def _probes(self, first: int, stop: int) -> Probes:
         return Probes(self._session.seed, np.arange(self._size), range(first, stop))
@@ -173,4 +201,4 @@ def _combine(series: Expansion, found: FloatArray) -> FloatArray:
 def _spread(samples: FloatArray) -> FloatArray:
     """The standard deviation of each row, also where its square would overflow."""
     units = np.maximum(np.abs(samples).max(axis=1, keepdims=True), np.finfo(float).tiny)
-    return np.asarray(units[:, 0] * np.std(samples / units, axis=1, ddof=1))
+    return np.asarray(units[:, 0] * np.std(samples / units, axis=1, ddof=FITTED))

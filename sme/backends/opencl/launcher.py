@@ -1,5 +1,6 @@
 """Device memory and kernel launches, in one precision, for one run on one thread."""
 
+import math
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from sme.arrays import FloatArray, IntArray, Precision
 from sme.backends.opencl.device import Device
@@ -83,7 +84,9 @@ class Launcher:
             cl.enqueue_copy(self.device.queue, buffer, values)
 
     def read(self, buffer: cl.Buffer, *shape: int) -> FloatArray:
-        array: FloatArray = np.empty(shape, self.precision)
+        # Some processors copy ten times slower to an address just past the source's in its page.
+        memory = _aligned(math.prod(shape) * self.precision().itemsize)
+        array: FloatArray = memory.view(self.precision).reshape(shape)
         with self.waiting():
             cl.enqueue_copy(self.device.queue, array, buffer)
         return array
@@ -107,6 +110,9 @@ class Launcher:
         if self.device.kind != "cpu":
             return cl.Buffer(context, flags, size)
         # NumPy asks for huge pages, which the drivers do not. They speed up scattered reads.
-        memory = np.empty(size + ALIGNMENT, np.uint8)
-        aligned = memory[-memory.ctypes.data % ALIGNMENT :][:size]
-        return cl.Buffer(context, flags | cl.mem_flags.USE_HOST_PTR, hostbuf=aligned)
+        return cl.Buffer(context, flags | cl.mem_flags.USE_HOST_PTR, hostbuf=_aligned(size))
+
+
+def _aligned(size: int) -> NDArray[np.uint8]:
+    memory = np.empty(size + ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % ALIGNMENT :][:size]
