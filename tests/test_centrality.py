@@ -205,7 +205,8 @@ def test_one_seed_gives_one_result_on_any_number_of_threads():
     script = (
         "import hashlib, networkx, sme\n"
         "graph = networkx.barabasi_albert_graph(6000, 2, 0)\n"
-        "for seed in 1, 2: print(hashlib.md5(sme.subgraph_centrality(graph, seed=seed).log_values).hexdigest())"
+        "for seed in 1, 2:\n"
+        "    print(hashlib.md5(sme.subgraph_centrality(graph, seed=seed).log_values).hexdigest())"
     )
     one, many = (
         subprocess.check_output(

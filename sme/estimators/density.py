@@ -67,7 +67,7 @@ class Smoothed:
         )
 
     def mean_table(self) -> tuple[FloatArray, FloatArray]:
-        """A grid from end to end, fine enough to interpolate, and the mean mass up to each point."""
+        """A grid from end to end, fine enough to interpolate, and the mean of `below` on it."""
         points, below = self.mean.tabulate(4 * len(self.moments))
         total = self.moments[0].mean()
         rising = np.maximum.accumulate(np.clip(below[:, 0], 0, total))  # against rounding

@@ -59,9 +59,11 @@ def entries(
 ) -> Entries:
     components = Components(matrix)
     small, large = components.split(EXACT_SIZE)
-    if not len(large) or not len(pairs):
-        if exact := _exact_entries(components, small, functions, pairs, rtol, atol, bounds):
-            return exact
+    is_cheap = not len(large) or not len(pairs)
+    if is_cheap and (
+        exact := _exact_entries(components, small, functions, pairs, rtol, atol, bounds)
+    ):
+        return exact
     position = np.argsort(components.order)
     ordered = restrict(matrix, components.order)
     interval = fitting_interval(ordered, functions, bounds, session)
