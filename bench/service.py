@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -26,62 +27,53 @@ def write_edge_list(matrix, path):
     csv.write_csv(shuffled, path, csv.WriteOptions(include_header=False, delimiter=" "))
 
 
-def race(path, beta):
+@contextmanager
+def serving():
+    words = *COMMAND, "serve", "--port=0"
     with subprocess.Popen(
-        [*COMMAND, "serve", "--port=0"],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
+        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     ) as server:
         try:
-            url = next(
-                found[0] for line in server.stderr if (found := re.search(r"http://\S+", line))
+            yield (
+                server,
+                next(
+                    found[0] for line in server.stderr if (found := re.search(r"http://\S+", line))
+                ),
             )
-            curl = (
-                "curl",
-                "-sS",
-                "--fail-with-body",
-                "--data-binary",
-                f"@{path}",
-                f"{url}/v1/centrality?beta={beta}",
-            )
-            curl_seconds, answer = timed(subprocess.check_output, curl)
-            status = Path(f"/proc/{server.pid}/status").read_text()
-            client_seconds, _ = timed(sme.Client(url).subgraph_centrality, path, beta)
         finally:
             server.terminate()
-    command = *COMMAND, "centrality", path, f"--beta={beta}"
-    command_seconds, _ = timed(subprocess.run, command, capture_output=True, check=True)
-    library_seconds, _ = timed(sme.subgraph_centrality, path, beta)
+
+
+def through_curl(path, beta):
+    with serving() as (server, url):
+        curl = "curl", "-sS", "--fail-with-body", "--data-binary", f"@{path}"
+        seconds, answer = timed(
+            subprocess.check_output, [*curl, f"{url}/v1/centrality?beta={beta}"]
+        )
+        status = Path(f"/proc/{server.pid}/status").read_text()
     report, peak = json.loads(answer), int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e9
-    return (
-        report["probes"],
-        report["error"],
-        library_seconds,
-        command_seconds,
-        client_seconds,
-        curl_seconds,
-        peak,
-    )
+    return report["probes"], report["error"], seconds, peak
+
+
+def through_the_others(path):
+    with serving() as (_, url):
+        client = timed(sme.Client(url).subgraph_centrality, path)[0]
+    command = timed(
+        subprocess.run, [*COMMAND, "centrality", path], capture_output=True, check=True
+    )[0]
+    return timed(sme.subgraph_centrality, path)[0], command, client
 
 
 def main():
-    header(
-        "exponent",
-        "β",
-        "probes",
-        "error",
-        "library s",
-        "command s",
-        "client s",
-        "curl s",
-        "server GB",
-    )
+    header("exponent", "β", "probes", "error", "curl s", "server GB")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "edges.txt")
-        for exponent, beta in (2.3, 1), (3, 1), (3, 0.2), (2.3, 0.003):
+        for exponent, betas in (3, [1, 0.2]), (2.3, [0.003, 1]):
             write_edge_list(families.power_law(NODES, EDGES, exponent), path)
-            row(exponent, beta, *race(path, beta))
+            for beta in betas:
+                row(exponent, beta, *through_curl(path, beta))
+        header("the last again: library s", "command s", "client s")
+        row(*through_the_others(path))
 
 
 if __name__ == "__main__":

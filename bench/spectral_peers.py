@@ -17,7 +17,7 @@ from tests.truth import eigenvalues
 
 FACTORS = ("bcspwr01.mtx", "openflights_usa.edges.gz"), ("cora", "got-edges.csv")
 LADDER = 0.1, 0.02, 5e-3, 2e-3, 1e-3, 3e-4, 1e-4
-NETLSD_SECONDS = 180  # it is stopped after this long
+NETLSD_SECONDS = 90  # it is stopped after this long
 
 
 def measure(run, error, num_seeds):
@@ -79,7 +79,7 @@ def race_traces(matrix, spectrum):
             def theirs(seed, coefficient=coefficient, settings=settings):
                 return imate.trexp(matrix, coeff=coefficient, method="slq", seed=seed, **settings)
 
-            race(f"{name}, {label}", len(spectrum), *measure(theirs, error, 5), ours, error)
+            race(f"{name}, {label}", len(spectrum), *measure(theirs, error, 3), ours, error)
 
 
 def race_heat(first, second):

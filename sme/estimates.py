@@ -92,7 +92,8 @@ class EstradaIndex(display.Printable):
 
     @property
     def stderr(self) -> float | FloatArray:
-        return self.value * self.log_stderr
+        with np.errstate(invalid="ignore"):  # an exact value may be past float64
+            return self.value * self.log_stderr
 
     def columns(self) -> dict[str, FloatArray]:
         names = "beta", "value", "log_value", "log_stderr"

@@ -1,6 +1,7 @@
 """Ready-made functions for `diagonal`, `trace`, `entries` and `apply`. Any vectorised f will do."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtr
@@ -15,6 +16,7 @@ class exp:
     """exp(beta·x). Its entries for an adjacency matrix are communicabilities."""
 
     beta: float = 1.0
+    is_monotone: ClassVar = True  # so a few samples show all its features
 
     def __call__(self, x: FloatArray) -> FloatArray:
         return np.asarray(np.exp(self.beta * x))
@@ -26,7 +28,7 @@ def heat(time: float = 1.0) -> Function:
 
 
 def resolvent(alpha: float) -> Function:
-    """1 / (1 − alpha·x), as in Katz centrality. 1/alpha must lie outside the spectrum."""
+    """1 / (1 − alpha·x), as in Katz centrality. Keep 1/alpha outside the spectrum."""
     return lambda x: 1 / (1 - alpha * x)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from sme import functions
@@ -51,6 +51,9 @@ class FunctionOptions(RunOptions):
         if self.bounds and not 0 < self.bounds[1] - self.bounds[0] < np.inf:
             raise InputError(f"bounds={self.bounds} is not allowed: it should be finite and rise.")
 
+    def problem(self, listed: list[Function], session: Session) -> funm.Problem:
+        return funm.Problem(listed, self.rtol, self.atol, self.bounds, session)
+
 
 @dataclass(frozen=True, kw_only=True)
 class DiagonalOptions(FunctionOptions):
@@ -91,9 +94,7 @@ def diagonal(matrix: GraphLike, f: Functions, options: DiagonalOptions) -> Estim
             found = _centrality(symmetric, Request(beta, options.rtol, session))
         else:
             pairs = np.arange(symmetric.shape[0]).repeat(2).reshape(-1, 2)
-            found = funm.entries(
-                symmetric, listed, pairs, options.rtol, options.atol, options.bounds, session
-            )
+            found = options.problem(listed, session).entries(symmetric, pairs)
     return _estimate(found, f, session)
 
 
@@ -112,9 +113,7 @@ def entries(
     symmetric, listed = as_symmetric(matrix, options), _listed(f)
     checked = _pairs(pairs, symmetric.shape[0])
     with options.session() as session:
-        found = funm.entries(
-            symmetric, listed, checked, options.rtol, options.atol, options.bounds, session
-        )
+        found = options.problem(listed, session).entries(symmetric, checked)
     return _estimate(found, f, session)
 
 
@@ -125,7 +124,7 @@ def apply(matrix: GraphLike, f: Functions, vectors: ArrayLike, options: ApplyOpt
     >>> apply(np.array([[0, 1], [1, 0]]), np.exp, [1, 1]).values.round(6)
     array([2.718282, 2.718282])
     """
-    symmetric, listed, given = as_symmetric(matrix, options), _listed(f), np.asarray(vectors)
+    symmetric, listed, given = as_symmetric(matrix, options), _listed(f), _array("vectors", vectors)
     size = symmetric.shape[0]
     if given.ndim not in (1, 2) or len(given) != size:
         raise InputError(f"The vectors need {size:,} rows, and have the shape {given.shape}.")
@@ -133,9 +132,7 @@ def apply(matrix: GraphLike, f: Functions, vectors: ArrayLike, options: ApplyOpt
         raise InputError("The vectors must be real and finite. Fix or drop those that are not.")
     columns = np.asarray(given[:, None] if given.ndim == 1 else given, np.float64)
     with options.session() as session:
-        found = funm.products(
-            symmetric, listed, columns, options.rtol, options.atol, options.bounds, session
-        )
+        found = options.problem(listed, session).products(symmetric, columns)
     return _estimate(
         replace(found, values=found.values.reshape(len(listed), *given.shape)), f, session
     )
@@ -150,7 +147,7 @@ def trace(matrix: GraphLike, f: Functions, options: TraceOptions) -> Trace:
     """
     symmetric, listed = as_symmetric(matrix, options), _listed(f)
     with options.session() as session:
-        found = funm.traces(symmetric, listed, options.rtol, options.atol, options.bounds, session)
+        found = options.problem(listed, session).traces(symmetric)
     return Trace(
         _each(found.values, f), _each(found.stderr, f), found.num_probes, session.backend.name
     )
@@ -193,8 +190,15 @@ def _listed(f: Functions) -> list[Function]:
     return listed
 
 
+def _array(name: str, given: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(given.detach().cpu() if hasattr(given, "detach") else given)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {name} do not form an array: {error}") from error
+
+
 def _pairs(pairs: ArrayLike, size: int) -> IntArray:
-    array = np.asarray(pairs)
+    array = _array("pairs", pairs)
     if not array.size:
         return np.empty((0, 2), int)
     if array.ndim != 2 or array.shape[1] != 2 or array.dtype.kind not in "iu":

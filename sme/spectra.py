@@ -25,9 +25,8 @@ MAX_BINS = 1000
 MAX_LOCAL_NODES = 4096
 MAX_COMPARED = 20_000  # the distances then take 3 GB
 MIN_MOMENTS_PER_BIN = 4  # the kernel is then narrower than half a bin
-BIN_RESOLUTION = (
-    0.005  # over rtol, the moments for each bin: 16 by default, which misplace about 1%
-)
+# over rtol, the moments for each bin: 16 by default, which misplace about 1%
+BIN_RESOLUTION = 0.005
 
 _Kind = Annotated[MatrixKind, Field(description="Whose eigenvalues to take.")]
 
@@ -99,7 +98,7 @@ def _spectrogram(
     if part.rest is not None:
         estimator = DensityEstimator(part.rest, known_bounds(options.matrix), session)
         per_bin = max(MIN_MOMENTS_PER_BIN, BIN_RESOLUTION / options.rtol)
-        smoothed = estimator.estimate(options.rtol, round(per_bin * num_bins))
+        smoothed = estimator.estimate(options.rtol, estimator.moments_for(options.bins, per_bin))
         distribution = Distribution(part.eigenvalues, *smoothed.mean_table())
 
     edges = (
@@ -165,9 +164,7 @@ def compute_distances(
             f"{len(given):,} graphs are more than the limit of {MAX_COMPARED:,}. Compare fewer."
         )
     graphs = [as_graph(each, options) for each in given if not isinstance(each, Spectrogram)]
-    found = iter(
-        compute(graphs, SpectrogramOptions(bins=[0, 1], **vars(options))) if graphs else []
-    )
+    found = iter(compute(graphs, SpectrogramOptions(**vars(options))) if graphs else [])
     return distances_between(
         [each if isinstance(each, Spectrogram) else next(found) for each in given]
     )

@@ -66,7 +66,13 @@ class Spectrogram(display.Printable):
         }
 
     def describe(self) -> str:
-        return f"{self.graph}\n{self.matrix} spectrum: {display.method(self.probes, self.device)}"
+        lines = [
+            str(self.graph),
+            f"{self.matrix} spectrum: {display.method(self.probes, self.device)}",
+        ]
+        if (outside := round(self.graph.nodes - self.counts.sum())) > 0:
+            lines.append(f"The bins leave out {outside:,} of the eigenvalues.")
+        return "\n".join(lines)
 
     def table(self) -> str:
         """The `columns`, with a bar on a logarithmic scale."""

@@ -13,7 +13,7 @@ from sme.estimates import EstradaIndex, HeatTrace
 from sme.estimators.bounds import largest_eigenvalue
 from sme.estimators.components import split_graphs
 from sme.estimators.exponential.whole import check_reach
-from sme.estimators.funm import EXACT_SIZE, traces
+from sme.estimators.funm import EXACT_SIZE, Problem
 from sme.estimators.session import Session
 from sme.estimators.trace import TraceEstimator, Traces
 from sme.graphs import Graph, GraphLike, as_graph
@@ -23,9 +23,8 @@ from sme.options import accepts
 from sme.run import MIN_RTOL, RunOptions
 
 NETLSD_TIMES = tuple(np.logspace(-2, 2, 250).tolist())
-MAX_TIME = (
-    1e6  # the series has about the root of this many terms, times that of the spectrum's width
-)
+# the series has about the root of this many terms, times that of the spectrum's width
+MAX_TIME = 1e6
 SAFE_REACH = 600  # exp of this, times any number of nodes, fits float64
 
 _Rtol = Annotated[
@@ -76,7 +75,7 @@ def compute_estrada_index(graph: Graph, options: EstradaOptions) -> EstradaIndex
     with options.session() as session:
         shift = _safe_shift(matrix, float(betas.max()), session)
         shifted = [lambda x, beta=beta: np.exp(beta * (x - shift)) for beta in betas]
-        found = traces(matrix, shifted, options.rtol, None, None, session)
+        found = Problem(shifted, options.rtol, None, None, session).traces(matrix)
     with np.errstate(divide="ignore"):
         logs = np.log(found.values) + betas * shift
     numbers: Any = betas, logs, found.stderr / np.maximum(found.values, np.finfo(float).tiny)

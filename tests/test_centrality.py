@@ -201,6 +201,19 @@ def test_the_note_on_eigenvector_centrality():
     assert not sme.subgraph_centrality(graph, 0.026).notes
 
 
+def test_a_graph_that_one_eigenvector_decides_needs_no_series():
+    phases = set()
+    result = sme.subgraph_centrality(
+        nx.gnp_random_graph(1500, 0.1, 0), progress=lambda name, _: phases.add(name)
+    )
+    assert result.probes == 0
+    assert phases == {
+        "bounding the spectrum",
+        "finding eigenvectors",
+        "finding the leading eigenvector",
+    }
+
+
 def test_one_seed_gives_one_result_on_any_number_of_threads():
     script = (
         "import hashlib, networkx, sme\n"

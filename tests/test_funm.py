@@ -89,7 +89,7 @@ def test_trace(case):
 
 def test_apply(case):
     matrix, f, truth = case
-    vectors = np.random.default_rng(0).normal(size=(len(truth), 3)) * [1e-50, 0, 1e50]
+    vectors = np.random.default_rng(0).normal(size=(len(truth), 3)) * [1e-3, 0, 1e3]
     rtol = 1e-2 if f is np.sqrt else 1e-6
     errors = np.linalg.norm(sme.apply(matrix, f, vectors, rtol) - truth @ vectors, axis=0)
     assert (errors <= rtol * np.linalg.norm(truth @ vectors, axis=0)).all()
@@ -192,12 +192,13 @@ def test_bounds_and_functions_are_checked(call, leaves):
         (lambda: sme.trace(1j * np.eye(2), np.exp), "real"),
         (lambda: sme.trace(np.eye(2), "exp"), "f must be a function"),
         (lambda: sme.trace(MESH, math.exp), "f must map an array"),
-        (lambda: sme.trace(MESH, np.sign), "jump"),
-        (lambda: sme.trace(MESH, functions.resolvent(0.3)), "pole"),
+        (lambda: sme.trace(families.grid(70), np.sign), "jump"),
+        (lambda: sme.trace(families.grid(70), functions.resolvent(0.3)), "pole"),
         (lambda: sme.trace(LAPLACIAN, np.log), "not real and finite"),
         (lambda: sme.trace(MESH, np.exp, bounds=(1, -1)), "bounds"),
         (lambda: sme.entries(MESH, np.exp, [(0, 2500)]), "outside"),
         (lambda: sme.entries(MESH, np.exp, [0, 1, 2]), "pairs"),
+        (lambda: sme.entries(MESH, np.exp, [(0, 1), (2,)]), "pairs"),
         (lambda: sme.apply(MESH, np.exp, np.ones(3)), "2,500 rows"),
         (lambda: sme.apply(np.eye(1), np.exp, [np.inf]), "finite"),
     ],
@@ -217,3 +218,51 @@ def test_polynomials_of_random_matrices(coefficients, seed):
         expected = matrix @ expected + coefficient * vector
     found = sme.apply(matrix, np.poly1d(coefficients), vector)
     assert np.linalg.norm(found - expected) <= 1e-6 * np.linalg.norm(expected) + 1e-290
+
+
+GRID = families.grid(70)  # too large for eigenpairs, so these tests reach the series
+SINES = np.sqrt(2 / 71) * np.sin(np.pi / 71 * np.outer(np.arange(1, 71), np.arange(1, 71)))
+GRID_SPECTRUM = np.add.outer(*[2 * np.cos(np.pi / 71 * np.arange(1, 71))] * 2)
+
+
+@pytest.mark.parametrize(
+    ("f", "rtol"),
+    [
+        (lambda x: 1 + 100 * np.exp(-(((x - 1.03) / 0.01) ** 2)), 1e-6),
+        (lambda x: functions.step(1, 0.005)(x) - functions.step(1.05, 0.005)(x), 1e-6),
+        (lambda x: np.exp(x.astype(np.float32)), 1e-4),
+        (np.abs, 1e-2),
+    ],
+    ids=["narrow peak", "narrow window", "noisy values", "kink"],
+)
+def test_functions_that_few_samples_would_misjudge(f, rtol):
+    weights, vector = f(GRID_SPECTRUM), np.random.default_rng(0).normal(size=(70, 70))
+    expected = (SINES @ (weights * (SINES @ vector @ SINES)) @ SINES).ravel()
+    found = sme.apply(GRID, f, vector.ravel(), rtol)
+    assert np.linalg.norm(found - expected) <= rtol * np.linalg.norm(expected)
+    assert sme.trace(GRID, f, rtol=0.02).value == pytest.approx(weights.sum(), rel=0.02)
+    assert_within(sme.diagonal(GRID, f, rtol=0.2), (SINES**2 @ weights @ SINES**2).ravel(), 0.2)
+
+
+def test_a_steep_end_is_not_missed():
+    laplacian = sp.csgraph.laplacian(adjacency(nx.star_graph(4500)))
+    np.testing.assert_allclose(
+        sme.apply(laplacian, functions.heat(100), np.ones(4501)), 1, rtol=1e-5
+    )
+
+
+def test_eigenpairs_take_over_from_a_series_that_would_be_long():
+    found = sme.trace(MESH, lambda x: x > 1.1)
+    assert (found.value, found.stderr) == (
+        np.count_nonzero(np.linalg.eigvalsh(MESH.toarray()) > 1.1),
+        0,
+    )
+
+
+@pytest.mark.parametrize("size", [1e-170, 1e170])
+@pytest.mark.parametrize("matrix", [MESH, families.grid(3)])
+def test_vectors_of_any_scale(matrix, size):
+    ones = np.ones(matrix.shape[0])
+    np.testing.assert_allclose(
+        sme.apply(matrix, np.exp, size * ones) / size, sme.apply(matrix, np.exp, ones)
+    )

@@ -180,3 +180,22 @@ def test_real_estrada_indices(path):
     np.testing.assert_allclose(
         sme.estrada_index(path, truth["betas"]).log_value, expected, rtol=0, atol=0.005
     )
+
+
+def test_a_heat_kernel_that_is_steep_next_to_the_spectrums_width():
+    times = np.logspace(-2, 2, 9)
+    truth = 1 + 2999 * np.exp(-times) + np.exp(-3001 * times)
+    np.testing.assert_allclose(
+        sme.heat_trace(nx.star_graph(3000), times, matrix="laplacian"), truth, rtol=0.01
+    )
+    np.testing.assert_allclose(
+        sme.heat_trace(nx.hypercube_graph(10), [0, 1e6]), [1024, 1], rtol=0.01
+    )
+
+
+def test_narrow_bins_are_resolved():
+    result = sme.spectrogram(
+        nx.star_graph(3000), matrix="laplacian", bins=[-0.5, 0.5, 1.5, 2.5, 100]
+    )
+    np.testing.assert_allclose(result.counts, [1, 2999, 0, 0], atol=3)
+    assert "leave out 1 of" in result.describe()

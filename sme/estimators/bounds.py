@@ -90,8 +90,9 @@ def _random_brackets(
     matrix: Matrix, session: Session, known: Interval | None, max_steps: int = MAX_STEPS
 ) -> Iterator[Bracket]:
     size, centres = matrix.shape[0], matrix.diagonal()
+    # abs(matrix) would first sort the rows.
     sizes = csr_array((np.abs(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
-    radii = sizes.sum(axis=1) - np.abs(centres)  # abs(matrix) would sort the rows first
+    radii: FloatArray = sizes.sum(axis=1) - np.abs(centres)
     low, high = float(np.min(centres - radii)), float(np.max(centres + radii))  # Gershgorin's
     if known:
         low, high = max(low, known[0]), min(high, known[1])

@@ -15,7 +15,7 @@ Function: TypeAlias = Callable[[FloatArray], FloatArray]
 Interval: TypeAlias = tuple[float, float]
 
 MAX_TERMS = 1 << 17  # a function that needs more is not smooth on the interval
-ROUNDING = 4 * np.finfo(np.float64).eps  # a coefficient below this share of max|f| is noise
+ROUNDING = 16 * np.finfo(np.float64).eps  # of the largest |f|: the noise of the transforms
 
 
 def precision_for(interval: Interval) -> Precision:
@@ -44,8 +44,8 @@ def evaluate(function: Function, x: FloatArray) -> FloatArray:
 
 def not_finite(interval: Interval) -> InputError:
     return InputError(
-        f"f is not real and finite on all of [{interval[0]:.6g}, {interval[1]:.6g}], the range of "
-        "the spectrum. Shift or scale the matrix, or change f."
+        f"f is not real and finite on all of [{interval[0]:.6g}, {interval[1]:.6g}], across which "
+        "the spectrum reaches. Shift or scale the matrix, or change f."
     )
 
 
@@ -64,21 +64,32 @@ def interpolate(values: FloatArray) -> FloatArray:
     return coefficients
 
 
-def approximate(function: Function, interval: Interval, tolerance: float) -> FloatArray:
-    """The shortest series that is within an absolute tolerance of the function."""
-    num_points = 64
+def approximate(
+    function: Function, interval: Interval, tolerance: float, num_points: int = 64
+) -> FloatArray:
+    """A short series that is within an absolute tolerance at both ends and at the sample points.
+
+    A feature that falls between the first `num_points` Chebyshev points, and leaves no trace at
+    them or at the ends, goes unseen.
+    """
+    ends = evaluate(function, np.array(interval[::-1]))
     while num_points <= 2 * MAX_TERMS:
         values = sample(function, interval, num_points)
-        coefficients = interpolate(values)
-        sizes = np.abs(coefficients)
-        sizes[sizes < ROUNDING * np.abs(values).max()] = 0
-        num_terms = max(_terms_before_tail(sizes, tolerance), 1)
-        if num_terms <= num_points // 2:  # the quiet second half shows that f is resolved
-            return coefficients[:num_terms]
+        unit = max(np.abs(values).max(), np.abs(ends).max(), np.finfo(float).tiny)
+        coefficients, allowed = interpolate(values / unit), tolerance / unit + ROUNDING
+        # The error's mean square is a lower bound, and usually within a term of the answer.
+        count = max(_terms_before_tail(coefficients**2 / 2, allowed**2), 1)
+        while count <= num_points // 2:  # the other half of the points is there to check
+            kept = coefficients[:count]
+            inside = dct(kept, type=3, n=num_points) / 2 + kept[0] / 2 - values / unit
+            outermost = np.array([kept.sum(), kept[::2].sum() - kept[1::2].sum()]) - ends / unit
+            if max(np.abs(inside).max(), np.abs(outermost).max()) <= allowed:
+                return np.asarray(kept * unit)
+            count += 1 + count // 8
         num_points *= 2
     raise ToleranceError(
-        f"{MAX_TERMS:,} Chebyshev terms do not bring f within {tolerance:.2g}. It has a jump, a "
-        "pole or a kink within the range of the spectrum: use a smooth f, such as "
+        f"{MAX_TERMS:,} Chebyshev terms do not bring f within {tolerance:.2g}: it has a jump, a "
+        "pole or a kink within the range of the spectrum. For a kink, raise rtol. For a jump, use "
         "sme.functions.step."
     )
 

@@ -23,6 +23,7 @@ from sme.estimators.session import Session
 LOOSENESS = 0.01  # of the bracket: every empty percent costs a percent of the resolution
 PADDING = 1e-4  # of the width: thousands of terms would amplify a rounding past the end
 MIN_MOMENTS = 64
+MAX_MOMENTS = 32_768  # for the sake of narrow bins; the least rtol needs no more either
 MOMENT_GROWTH = 1.25
 MIN_PROBES = 16  # fewer would leave the standard errors too uncertain
 FIRST_ENTRIES = 2_000_000  # in the first block, whose noise must not pass for fine structure
@@ -112,6 +113,15 @@ class DensityEstimator:
         (low, high), self._seed = bracket.outer, session.seed
         self._interval = low - PADDING * (high - low), high + PADDING * (high - low)
         self._operator = session.load(matrix, chebyshev.precision_for(self._interval))
+
+    def moments_for(self, bins: int | list[float], per_bin: float) -> int:
+        """So many moments for each of some equal bins, or as sharp for the narrowest given one."""
+        if not isinstance(bins, int):
+            low, high = self._interval
+            inside = np.array([edge for edge in bins if low < edge < high])
+            angles = np.arccos((low + high - 2 * inside) / (high - low))
+            bins = math.ceil(2 / max(np.diff(angles).min(initial=2), 1 / MAX_MOMENTS))
+        return min(round(per_bin * bins), MAX_MOMENTS)
 
     def estimate(self, rtol: float, min_moments: int) -> Smoothed:
         """Within `rtol` of the width in Wasserstein-1 distance: half smoothing, and half noise."""

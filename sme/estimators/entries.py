@@ -67,8 +67,9 @@ class EntryEstimator:
     def estimate(self) -> Entries:
         if (self._series_error > self._rtol / 2).any():
             raise ToleranceError(
-                f"Rounding alone breaks rtol={self._rtol:g}: f is far larger at the ends of the "
-                "spectrum than these entries. Give an atol, or use subgraph_centrality for exp."
+                f"Rounding alone breaks rtol={self._rtol:g}: f is far larger somewhere in "
+                "the spectrum's range than these entries. "
+                "Give an atol, or use subgraph_centrality for exp."
             )
         rounds = Rounds(self._matrix, self._series.num_terms, self._rng, self._session)
         if self._num_columns > FEW_COLUMNS:

@@ -13,7 +13,8 @@ from sme.estimators.bounds import Bracket, checked_bracket, spectral_bracket
 from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.session import Session
 
-GRID_POINTS = 512  # at which a function's size and slope are judged
+GRID_POINTS = 512  # enough to judge a function roughly
+DENSE_POINTS = 1 << 15  # they lie 1/20,000 of the interval apart at the most
 USUAL_LOOSENESS = 0.15  # of the bracket: it costs 8% more terms, and about 40 Lanczos steps
 LEAST_LOOSENESS = 1e-3
 SHORT_SERIES = 12  # terms: tighter bounds could not save what they would cost
@@ -37,7 +38,8 @@ def fitting_interval(
         inner, outer = np.array(bracket)
         if not np.isfinite(size := size_on(bracket.inner)).all():
             raise chebyshev.not_finite(bracket.inner)
-        if not (size_on(bracket.outer) <= MAX_OVERSHOOT * size).all():
+        margins = np.maximum(size_on((outer[0], inner[0])), size_on((inner[1], outer[1])))
+        if not (margins / MAX_OVERSHOOT <= size).all():
             return False
         if bracket.looseness > USUAL_LOOSENESS and not is_short_on(bracket.outer):
             return False
@@ -52,6 +54,34 @@ def fitting_interval(
     if not np.isfinite(size_on(interval)).all():
         raise chebyshev.not_finite(interval)
     return interval
+
+
+class Survey:
+    """A function's size and slope on an interval, and its series.
+
+    A narrow peak between the samples would be missed without a sign. So they are dense, unless
+    the function says that it `is_monotone`: its ends then give away any steep part.
+    """
+
+    def __init__(self, function: Function, interval: Interval) -> None:
+        self._function, self._interval = function, interval
+        self._num_points = GRID_POINTS if getattr(function, "is_monotone", False) else DENSE_POINTS
+        points = np.r_[interval[1], chebyshev.points(interval, self._num_points), interval[0]]
+        values = chebyshev.evaluate(function, points)
+        if not np.isfinite(values).all():
+            raise chebyshev.not_finite(interval)
+        self.inside = values[1:-1]
+        self.unit = max(float(np.abs(values).max()), float(np.finfo(float).tiny))
+        # Rounding moves each eigenvalue by ε times the radius, and f with it.
+        steps = np.maximum(-np.diff(points / max(map(abs, interval))), np.finfo(float).eps)
+        self.sensitivity = 8 + float(np.max(np.abs(np.diff(values / self.unit)) / steps))
+
+    def series(self, tolerance: float) -> FloatArray:
+        """The coefficients of f over its unit, to within the tolerance."""
+        found = chebyshev.approximate(
+            self._function, self._interval, tolerance * self.unit, self._num_points
+        )
+        return found / self.unit
 
 
 @dataclass(frozen=True)
@@ -103,24 +133,16 @@ def expand(
     one, and returns the error that each function may have. The returned `errors` exceed that
     only if rounding allows no better. `first` is the first tolerance, over the largest |f|.
     """
-    samples = np.array([chebyshev.sample(f, interval, GRID_POINTS) for f in functions])
-    units = np.maximum(np.abs(samples).max(axis=1), np.finfo(float).tiny)
-    radius = max(map(abs, interval))
-    # Rounding moves each eigenvalue by ε times the radius, and f with it.
-    slopes = np.abs(
-        np.diff(samples / units[:, None]) / np.diff(chebyshev.points(interval, GRID_POINTS))
-    )
-    sensitivity = 8 + radius * slopes.max(axis=1)
+    surveys = [Survey(f, interval) for f in functions]
+    units = np.array([survey.unit for survey in surveys])
+    sensitivity = np.array([survey.sensitivity for survey in surveys])
     rounding = {kind: sensitivity * np.finfo(kind).eps for kind in (np.float32, np.float64)}
     in_range = chebyshev.precision_for(interval) is np.float32
     floor = rounding[session.precision or np.float64]
 
     tolerances = np.maximum(first, floor)
     while True:
-        series = [
-            chebyshev.approximate(f, interval, tolerance * unit) / unit
-            for f, tolerance, unit in zip(functions, tolerances, units, strict=True)
-        ]
+        series = [survey.series(share) for survey, share in zip(surveys, tolerances, strict=True)]
         coefficients = np.zeros((len(series), max(2, *map(len, series))))
         for row, found in zip(coefficients, series, strict=True):
             row[: len(found)] = found
@@ -140,7 +162,7 @@ def square_root(function: Function, interval: Interval) -> Function | None:
     def root(x: FloatArray) -> FloatArray:
         return np.sqrt(function(x))
 
-    values = chebyshev.sample(function, interval, 16 * GRID_POINTS)
+    values = Survey(function, interval).inside
     if values.min() < 0 or not values.any():
         return None
     is_smooth = _num_terms(np.sqrt(values), 1e-7) <= 2 * _num_terms(values, 1e-7) + 16

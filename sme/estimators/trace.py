@@ -67,12 +67,13 @@ class TraceEstimator:
         while True:
             samples = self._controlled_samples()
             count, values = samples.shape[1], self._known + samples.mean(axis=1)
-            stderr = _spread(samples) / np.sqrt(count)
+            # The slopes and the spread are fitted to these same samples, which flatters them.
+            stderr = _spread(samples) / np.sqrt(count) * (1 + FITTED / count)
             allowed = self._allowed(values)
             if (bias > allowed / 2).any():
                 raise ToleranceError(
-                    f"Rounding alone breaks rtol={self._rtol:g}: f is far larger at the ends of "
-                    "the spectrum than its trace. Raise rtol or atol, or give tighter bounds."
+                    f"Rounding alone breaks rtol={self._rtol:g}: f is far larger somewhere in "
+                    "the range of the spectrum than its trace. Raise rtol, or give trace an atol."
                 )
             needed = count * float(np.max(SIGMAS * stderr / (allowed - bias)) ** 2)
             if needed <= count:
@@ -84,7 +85,7 @@ class TraceEstimator:
             if needed > 2 * MAX_PROBES or count >= MAX_PROBES:
                 raise ToleranceError(
                     f"rtol={self._rtol:g} needs about {needed:,.0f} probes, and the limit is "
-                    f"{MAX_PROBES:,}. Raise rtol or atol."
+                    f"{MAX_PROBES:,}. Raise rtol."
                 )
             self._sample(count, min(int(1.1 * needed), 8 * count, MAX_PROBES))
 
@@ -95,7 +96,7 @@ class TraceEstimator:
         )
         mean, (low, high) = matrix.diagonal().mean(), self._interval
         typical = np.abs(self._at(mean + (high - low) * np.array([-0.05, 0, 0.05]))).mean(axis=1)
-        guess = np.maximum(typical / largest, 1 / MAX_OVERSHOOT / self._size)
+        guess = np.maximum(np.minimum(typical, largest) / largest, 1 / MAX_OVERSHOOT / self._size)
         return np.asarray(SERIES_SHARE * self._rtol * guess / 2)
 
     def _try(self, series: Expansion) -> FloatArray:

@@ -84,9 +84,9 @@ class Launcher:
             cl.enqueue_copy(self.device.queue, buffer, values)
 
     def read(self, buffer: cl.Buffer, *shape: int) -> FloatArray:
-        # Some processors copy ten times slower to an address just past the source's in its page.
+        # Some processors copy far slower to an address just past the source's in its page.
         memory = _aligned(math.prod(shape) * self.precision().itemsize)
-        array: FloatArray = memory.view(self.precision).reshape(shape)
+        array: NDArray[Any] = memory.view(self.precision).reshape(shape)
         with self.waiting():
             cl.enqueue_copy(self.device.queue, array, buffer)
         return array

@@ -49,7 +49,8 @@ class Component:
     def margin(self) -> FloatArray:
         """A generous bound on each node's relative error; 0 where its value counts as exact."""
         unsettled = np.isnan(self._truth) & (self._uncertainty > self._request.exact)
-        return np.where(unsettled, np.minimum(self._uncertainty, self._worst_error), 0)
+        worst = self._worst_error if unsettled.any() else 0  # which would build the series
+        return np.where(unsettled, np.minimum(self._uncertainty, worst), 0)
 
     def make_exact(self, nodes: IntArray, phase: str = "refining the top") -> None:
         nodes = nodes[np.isnan(self._truth[nodes])]
