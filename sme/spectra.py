@@ -1,7 +1,7 @@
 """Spectrograms, and the distances between them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -28,19 +28,13 @@ MIN_MOMENTS_PER_BIN = 4  # the kernel is then narrower than half a bin
 # over rtol, the moments for each bin: 16 by default, which misplace about 1%
 BIN_RESOLUTION = 0.005
 
-_Kind = Annotated[MatrixKind, Field(description="Whose eigenvalues to take.")]
-
 
 @dataclass(frozen=True, kw_only=True)
 class DistanceOptions(RunOptions):
-    matrix: _Kind = "adjacency"
+    matrix: Annotated[MatrixKind, Field(description="Whose eigenvalues to take.")] = "adjacency"
     rtol: Annotated[
         float,
-        Field(
-            ge=1e-4,
-            lt=1,
-            description="The error in Wasserstein-1 distance, over the spectrum's width.",
-        ),
+        Field(ge=1e-4, lt=1, description="The Wasserstein-1 error, over the spectrum's width."),
     ] = 3e-4
 
 
@@ -51,7 +45,7 @@ class SpectrogramOptions(DistanceOptions):
         | Annotated[list[FiniteFloat], Field(min_length=2, max_length=MAX_BINS + 1)],
         Field(description="The number of bins, or their edges."),
     ] = 50
-    matrix: _Kind = "adjacency"
+    _: KW_ONLY
     nodes: Annotated[
         Annotated[list[Any], Field(max_length=MAX_LOCAL_NODES)] | None,
         Field(description="The nodes whose local density to add."),

@@ -72,7 +72,7 @@ def test_the_users_edges_are_kept_and_a_cut_spike_shows_in_the_error():
     result = sme.spectrogram(MIXED, bins=np.array(edges))
     assert result.edges.tolist() == edges
     assert deviations(result, truth).max() < 3
-    assert sme.spectrogram(nx.star_graph(4), bins=edges).counts.tolist() == [1, 0, 3, 1]
+    assert sme.spectrogram(nx.star_graph(4), edges).counts.tolist() == [1, 0, 3, 1]
 
 
 def test_local_densities():

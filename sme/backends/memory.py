@@ -10,14 +10,8 @@ from sme.errors import LimitError
 MEBIBYTE = 1 << 20
 HOST_BUDGET = 1024 * MEBIBYTE  # 64 float32 columns at a million rows; wider is hardly faster
 LIVE_BLOCKS = 4  # a recurrence's two terms and its source, and the deflated directions
-WIDTHS = (
-    128,
-    64,
-    32,
-    16,
-    8,
-    4,
-)  # 128 floats and their partial sums fill half of AVX-512's registers
+# 128 floats and their partial sums fill half of AVX-512's registers.
+WIDTHS = 128, 64, 32, 16, 8, 4
 USUAL_MIN_WIDTH = 16  # one cache line: a narrower row wastes most of each memory access
 
 

@@ -12,7 +12,7 @@ from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.components import Components
 from sme.estimators.entries import Entries, EntryEstimator
 from sme.estimators.expansion import Expansion, Survey, expand, fitting_interval
-from sme.estimators.ordering import local_order, restrict
+from sme.estimators.ordering import inverse, local_order, restrict
 from sme.estimators.session import Session
 from sme.estimators.trace import TraceEstimator, Traces
 
@@ -62,7 +62,7 @@ class Problem:
             if exact := eigenpairs.exact_entries(components, self.functions, pairs, *tolerances):
                 return exact
             interval = fitting_interval(ordered, self.functions, self.bounds, self.session)
-        moved = np.argsort(components.order)[pairs]
+        moved = inverse(components.order)[pairs]
         return EntryEstimator(
             ordered, self.functions, interval, moved, self.rtol, self.atol, self.session
         ).estimate()

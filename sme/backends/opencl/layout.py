@@ -13,7 +13,7 @@ class Layout:
     vector_bytes: int
     whole_rows: bool  # a work-item holds a whole row, or else one vector of it
     work_group: int
-    prefetch: int  # how many entries ahead to fetch a neighbour's row; 0 for none
+    prefetch_bytes: int  # how much of the neighbours' rows to fetch ahead; 0 for none
     segment: int  # rows longer than this are split among work-items; 0 for none
     summed_rows: int  # a work-item sums down no more rows than this, to keep float32's digits
     dense_rows: int  # the rows of a dense matrix that a work-item takes; whole tiles
@@ -26,6 +26,10 @@ class Layout:
     def strips(self, width: int, precision: Precision) -> int:
         return 1 if self.whole_rows else width // self.lanes(width, precision)
 
+    def prefetch(self, width: int, precision: Precision) -> int:
+        """In entries of the matrix."""
+        return min(self.prefetch_bytes // (width * np.dtype(precision).itemsize), MAX_PREFETCH)
+
     def build_options(self, width: int, precision: Precision) -> str:
         lanes, strips = self.lanes(width, precision), self.strips(width, precision)
         names = {
@@ -34,7 +38,7 @@ class Layout:
             "LANES": lanes,
             "VECTORS": width // lanes // strips,
             "STRIPS": strips,
-            "PREFETCH": self.prefetch,
+            "PREFETCH": self.prefetch(width, precision),
             "SEGMENT": self.segment,
         }
         defines = " ".join(f"-D{name}={value}" for name, value in names.items())
@@ -66,6 +70,7 @@ def even_runs(count: int, length: int) -> IntArray:
     return np.append(np.arange(0, count, length), count)
 
 
+MAX_PREFETCH = 128  # entries, by which the column numbers are padded
 ROW_COST = 3  # a row's own reads and write cost about as much as three nonzeros
 MIN_RUN_COST = 2048  # less work than this is not worth handing to a thread
 MAX_RUNS = 1024  # plenty to balance a hundred cores
@@ -74,7 +79,7 @@ CPU = Layout(
     vector_bytes=64,
     whole_rows=True,
     work_group=1,
-    prefetch=32,
+    prefetch_bytes=16_384,
     segment=0,
     summed_rows=256,
     dense_rows=48,
@@ -85,7 +90,7 @@ GPU = Layout(
     vector_bytes=16,
     whole_rows=False,
     work_group=128,
-    prefetch=0,
+    prefetch_bytes=0,
     segment=256,
     summed_rows=64,
     dense_rows=8,

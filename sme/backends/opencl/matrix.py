@@ -8,7 +8,7 @@ import pyopencl as cl
 
 from sme.arrays import FloatArray, Matrix
 from sme.backends.opencl.launcher import Launcher, Lease, Runs
-from sme.backends.opencl.layout import even_runs
+from sme.backends.opencl.layout import MAX_PREFETCH, even_runs
 
 BURST_WORK = 1e9  # nonzero·columns between waits: about 50 ms on two cores
 MAX_BURST = 64  # terms; a wait then costs next to nothing
@@ -63,7 +63,7 @@ class DeviceMatrix:
 
         self.arrays = [
             launcher.copy_of(matrix.indptr, np.int32),
-            launcher.copy_of(np.pad(matrix.indices, (0, layout.prefetch)), np.int32),
+            launcher.copy_of(np.pad(matrix.indices, (0, MAX_PREFETCH)), np.int32),
             launcher.optional(None if (matrix.data == 1).all() else matrix.data),
         ]
         if size >= layout.sweep_from:
