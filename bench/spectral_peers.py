@@ -5,6 +5,7 @@ sme takes the loosest tolerance on a ladder at which its measured error is no la
 """
 
 import multiprocessing
+from functools import partial
 
 import imate
 import netlsd
@@ -101,9 +102,11 @@ def race_heat(first, second):
             theirs, task = (seconds, error(signature)), "heat trace"
         except multiprocessing.TimeoutError:
             theirs, task = (float(NETLSD_SECONDS), np.nan), "heat trace, netlsd stopped"
-    sme.heat_trace(matrix)
-    ours = measure(lambda seed: sme.heat_trace(matrix, normalization="empty", seed=seed), error, 3)
-    row(task, f"{len(spectrum):,}", *theirs, *ours, "default", theirs[0] / ours[0])
+    sme.heat_trace(matrix, rtol=0.1)  # builds the kernels
+    for rtol in 0.1, 0.01:
+        run = partial(sme.heat_trace, matrix, rtol=rtol, normalization="empty")
+        ours = measure(lambda seed, run=run: run(seed=seed), error, 1)
+        row(task, f"{len(spectrum):,}", *theirs, *ours, rtol, theirs[0] / ours[0])
 
 
 def main():

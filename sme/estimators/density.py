@@ -22,6 +22,8 @@ from sme.estimators.session import Session
 
 LOOSENESS = 0.01  # of the bracket: every empty percent costs a percent of the resolution
 PADDING = 1e-4  # of the width: thousands of terms would amplify a rounding past the end
+SMOOTHING_SHARE = 0.5  # of the tolerance
+NOISE_SHARE = 0.3  # for the expected noise: the noise of one run may be twice that
 MIN_MOMENTS = 64
 MAX_MOMENTS = 32_768  # for the sake of narrow bins; the least rtol needs no more either
 MOMENT_GROWTH = 1.25
@@ -124,9 +126,9 @@ class DensityEstimator:
         return min(round(per_bin * bins), MAX_MOMENTS)
 
     def estimate(self, rtol: float, min_moments: int) -> Smoothed:
-        """Within `rtol` of the width in Wasserstein-1 distance: half smoothing, and half noise."""
+        """Within `rtol` of the width in Wasserstein-1 distance."""
         operator, (low, high) = self._operator, self._interval
-        allowed = rtol / 2 * (high - low) * operator.size
+        allowed = rtol * (high - low) * operator.size
         width = int(
             np.clip(FIRST_ENTRIES // operator.size // MIN_PROBES * MIN_PROBES, MIN_PROBES, 128)
         )
@@ -136,11 +138,17 @@ class DensityEstimator:
             max(min_moments, MIN_MOMENTS),
         )
         operator.progress.begin("sharpening the spectrum", width / rtol / 2)
-        while _smoothing_error(found := Smoothed(self._interval, first.first(count))) > allowed:
+        while (
+            _smoothing_error(found := Smoothed(self._interval, first.first(count)))
+            > SMOOTHING_SHARE * allowed
+        ):
             count = math.ceil(count * MOMENT_GROWTH / 2) * 2
         del first
 
-        needed = max(math.ceil(width * (_noise(found) / allowed) ** 2 / MIN_PROBES), 1) * MIN_PROBES
+        needed = (
+            max(math.ceil(width * (_noise(found) / (NOISE_SHARE * allowed)) ** 2 / MIN_PROBES), 1)
+            * MIN_PROBES
+        )
         if needed <= width:
             return found
         if needed > MAX_PROBES:
