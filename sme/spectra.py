@@ -25,7 +25,7 @@ MAX_BINS = 1000
 MAX_LOCAL_NODES = 4096
 MAX_COMPARED = 20_000  # the distances then take 3 GB
 MIN_MOMENTS_PER_BIN = 4  # the kernel is then narrower than half a bin
-# over rtol, the moments for each bin: 16 by default, which misplace about 1%
+# Over rtol, the moments for each bin: 16 by default, which misplace about 1%.
 BIN_RESOLUTION = 0.005
 
 

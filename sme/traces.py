@@ -23,7 +23,7 @@ from sme.options import accepts
 from sme.run import MIN_RTOL, RunOptions
 
 NETLSD_TIMES = tuple(np.logspace(-2, 2, 250).tolist())
-# the series has about the root of this many terms, times that of the spectrum's width
+# The series has about the root of this many terms, times that of the spectrum's width.
 MAX_TIME = 1e6
 SAFE_REACH = 600  # exp of this, times any number of nodes, fits float64
 

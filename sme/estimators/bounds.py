@@ -67,13 +67,13 @@ def spectral_bracket(
     return bracket
 
 
-def checked_bracket(matrix: Matrix, session: Session, bounds: Interval) -> Bracket:
+def checked_bounds(matrix: Matrix, session: Session, bounds: Interval) -> Interval:
     """The user's bounds, unless they are too narrow: a series would explode silently."""
     for inner, outer in _random_brackets(matrix, session, None, CHECKING_STEPS):
         check_bounds(bounds, inner)
         if bounds[0] <= outer[0] and outer[1] <= bounds[1]:
             break
-    return Bracket(inner, bounds)
+    return bounds
 
 
 def check_bounds(bounds: Interval, reached: Interval) -> None:

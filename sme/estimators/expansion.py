@@ -9,7 +9,7 @@ from sme.arrays import FloatArray, Matrix, Precision
 from sme.backends import IDENTITY, Block, Operator, Probes
 from sme.backends.memory import LIVE_BLOCKS
 from sme.estimators import chebyshev
-from sme.estimators.bounds import Bracket, checked_bracket, spectral_bracket
+from sme.estimators.bounds import Bracket, checked_bounds, spectral_bracket
 from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.session import Session
 
@@ -48,7 +48,7 @@ def fitting_interval(
         return bool(room or bracket.looseness < LEAST_LOOSENESS)
 
     if bounds:
-        interval = checked_bracket(matrix, session, bounds).outer
+        interval = checked_bounds(matrix, session, bounds)
     else:
         interval = spectral_bracket(matrix, session, good_enough).outer
     if not np.isfinite(size_on(interval)).all():

@@ -48,9 +48,10 @@ def moments(operator: Operator, interval: Interval, probes: Probes, count: int) 
 def exact_low_moments(matrix: Matrix, interval: Interval) -> FloatArray:
     """The traces of T₁ and T₂, which need only the diagonal and the Frobenius norm."""
     centre, radius = np.mean(interval), (interval[1] - interval[0]) / 2
-    shifted = (matrix.diagonal() - centre) / radius
+    diagonal = matrix.diagonal()
+    shifted = (diagonal - centre) / radius
     others = matrix.data / radius
-    if matrix.diagonal().any():  # a large diagonal would drown the other entries
+    if diagonal.any():  # a large diagonal would drown the other entries
         others[matrix.indices == np.repeat(np.arange(len(shifted)), np.diff(matrix.indptr))] = 0
     squares = others @ others + shifted @ shifted
     return np.array([shifted.sum(), 2 * squares - len(shifted)])

@@ -1,18 +1,17 @@
 """Edges as an input lists them, and how they merge into a symmetric matrix."""
 
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from sme.arrays import Matrix
 from sme.errors import InputError
 from sme.graphs.labels import Indices, Labels
 from sme.graphs.limits import check_size
 from sme.graphs.weights import Floats, Unusable, Weights
 
-Matrix: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 Keys = NDArray[np.int64]
 
 

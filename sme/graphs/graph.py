@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sme.arrays import Matrix
 from sme.errors import InputError
-from sme.graphs.edges import Edges, Matrix, Notes, merge, with_values
+from sme.graphs.edges import Edges, Notes, merge, with_values
 from sme.graphs.labels import Labels
 from sme.graphs.options import GraphOptions
 from sme.graphs.pairs import from_pairs

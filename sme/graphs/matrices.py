@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from sme.arrays import Matrix
 from sme.errors import InputError
-from sme.graphs.edges import Edges, Matrix, Notes, name_edge
+from sme.graphs.edges import Edges, Notes, name_edge
 from sme.graphs.graph import Graph, build
 from sme.graphs.limits import check_size
 from sme.graphs.weights import are_usable, from_objects

@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from sme.arrays import Matrix
 from sme.errors import InputError
-from sme.graphs.edges import Matrix
 from sme.graphs.matrices import canonical
 from sme.graphs.objects import GraphLike, as_array, as_graph
 from sme.graphs.options import GraphOptions
