@@ -1,0 +1,1 @@
+"""Energy to solution: sensors, power traces and the comparison of devices."""
