@@ -134,18 +134,18 @@ __kernel void multiply_dense(RUNS, MATRIX, __global const vector *x) {
     gemm(partial, values, similarity, runs[num_runs], runs[own_run()], runs[own_run() + 1], x);
 }
 
-// Add to `totals`, for each strip of each row, the dot product of y − left·right with the
-// probes, or with itself where there are none. `left` has `rank` columns and rows of `pitch`.
+// Add to `totals`, for each strip of each row, the dot product of y − left·right with
+// `probes` or `other`, or else with itself. `left` has `rank` columns and rows of `pitch`.
 __kernel void accumulate_rows(RUNS, __global const vector *y, __global const uint *probes,
-                              __global const real *left, int pitch, int rank,
+                              __global const vector *other, __global const real *left, int pitch, int rank,
                               __global const vector *right, __global real *totals) {
   EACH_ROW(row) {
     ZERO_STRIP(strip);
     axpy(strip, 1, dense(y), row);
     for (int k = 0; k < rank; k++) axpy(strip, -left[(size_t)row * pitch + k], dense(right), k);
     ZERO_STRIP(products);
-    if (probes)
-      accumulate(products, strip, (Source){probes, 0}, row);
+    if (probes || other)
+      accumulate(products, strip, (Source){probes, other}, row);
     else
       accumulate_squares(products, strip);
     totals[(size_t)row * STRIPS + own_strip()] += total_of(products);

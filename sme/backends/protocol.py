@@ -31,7 +31,7 @@ class RowSums(Protocol):
     def add(
         self,
         block: Block,
-        times: Probes | None = None,
+        times: Probes | Block | None = None,
         minus: tuple[Block, FloatArray] | None = None,
     ) -> None:
         """Add each row's dot product with that row of `times`, or else with itself.

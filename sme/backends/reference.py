@@ -107,18 +107,21 @@ class ScipyRowSums:
     def add(
         self,
         block: Block,
-        times: Probes | None = None,
+        times: Probes | Block | None = None,
         minus: tuple[Block, FloatArray] | None = None,
     ) -> None:
         rest = block.data - minus[0].data @ minus[1] if minus else block.data
-        self.totals += np.einsum("ij,ij->i", rest, times.to_dense() if times else rest)
+        self.totals += np.einsum("ij,ij->i", rest, _stored(times) if times else rest)
 
     def to_host(self) -> FloatArray:
         return self.totals
 
 
+def _stored(source: Probes | Block) -> FloatArray:
+    return source.to_dense() if isinstance(source, Probes) else np.asarray(source.data)
+
+
 def _rescaled(source: Probes | Block, scale: IntArray | None) -> FloatArray:
     """The numbers that store the source under other row exponents."""
-    stored: FloatArray = source.to_dense() if isinstance(source, Probes) else source.data
     old, new = (np.zeros(1, int) if s is None else s.astype(int) for s in (source.scale, scale))
-    return np.asarray(np.ldexp(stored, (old - new)[:, None]))
+    return np.asarray(np.ldexp(_stored(source), (old - new)[:, None]))

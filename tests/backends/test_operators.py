@@ -74,6 +74,7 @@ def test_reductions(matrix, backend, reference, precision):
         squares.add(block, minus=(operator.upload(left), right))
         squares.add(narrow)
         products.add(block, times=probes(100))
+        products.add(block, times=operator.apply(RECURRENCE[:2], probes(100)))
         return squares.to_host(), products.to_host(), operator.column_squares(block)
 
     for found, expected in zip(

@@ -87,15 +87,12 @@ class OpenCLOperator:
     def _recur(self, terms: FloatArray, source: Probes | Block, start: Block) -> Block:
         """Run the terms from x = start, which is overwritten if there are several."""
         launcher, scale = self._launcher, start.scale
-        packed = (
-            _draw(self._matrix, source, start.data.width) if isinstance(source, Probes) else None
-        )
-        dense = None if isinstance(source, Probes) else source.data.buffer
+        buffers = _buffers(self._matrix, source, start.data.width)
         scales = launcher.optional(source.scale, np.int16), launcher.optional(scale, np.int16)
         similarity = scales[1] if scale is not None and np.ptp(scale) else None
         stepper = Stepper(self._matrix, start.data, self._lease(start.num_columns), similarity)
         for burst in stepper.bursts(terms):
-            stepper.recur(burst, packed, dense, *scales)
+            stepper.recur(burst, *buffers, *scales)
             self.progress.advance(len(burst) * start.num_columns)
         return Block(stepper.x, start.num_columns, scale)
 
@@ -146,7 +143,7 @@ class OpenCLRowSums:
     def add(
         self,
         block: Block,
-        times: Probes | None = None,
+        times: Probes | Block | None = None,
         minus: tuple[Block, FloatArray] | None = None,
     ) -> None:
         launcher, width = self._launcher, block.data.width
@@ -156,13 +153,13 @@ class OpenCLRowSums:
                 self._totals[strips] = launcher.copy_of(
                     np.zeros((self._size, strips), launcher.precision)
                 )
-            packed = _draw(self._matrix, times, width) if times else None
+            other = _buffers(self._matrix, times, width)
             left, pitch, rank, right = None, 0, 0, None
             if minus:
                 left, pitch, rank = minus[0].data.buffer, minus[0].data.width, len(minus[1])
                 right = launcher.copy_of(launcher.widen(minus[1], width))
             product = left, np.int32(pitch), np.int32(rank), right
-            arguments = block.data.buffer, packed, *product, self._totals[strips]
+            arguments = block.data.buffer, *other, *product, self._totals[strips]
             launcher.launch("accumulate_rows", self._matrix.rows, width, *arguments)
 
     def to_host(self) -> FloatArray:
@@ -170,6 +167,15 @@ class OpenCLRowSums:
         for strips, buffer in self._totals.items():
             total += self._launcher.read(buffer, self._size, strips).sum(axis=1, dtype=np.float64)
         return total
+
+
+def _buffers(
+    matrix: DeviceMatrix, source: Probes | Block | None, width: int
+) -> tuple[cl.Buffer | None, cl.Buffer | None]:
+    """A `Source` of axpy.cl: packed probes, or else a dense block."""
+    if isinstance(source, Probes):
+        return _draw(matrix, source, width), None
+    return None, source.data.buffer if source else None
 
 
 def _draw(matrix: DeviceMatrix, probes: Probes, width: int) -> cl.Buffer:
