@@ -1,4 +1,4 @@
-"""Results as JSON, CSV and NumPy files."""
+"""Results as JSON, CSV, GraphML and NumPy files."""
 
 import csv
 import dataclasses
@@ -14,7 +14,7 @@ import numpy as np
 from sme.arrays import FloatArray
 from sme.estimates import EstradaIndex, HeatTrace
 from sme.estimators.distributions import Distribution
-from sme.graphs import Graph
+from sme.graphs import Graph, GraphOptions
 from sme.ranking import Centrality, Row
 from sme.spectrum import Spectrogram
 
@@ -35,16 +35,23 @@ def to_report(result: Result, graph: Graph, top: int | None = None) -> dict[str,
     match result:
         case Centrality():
             del fields["nodes"], fields["log_values"]
-            fields["ranking"] = [
-                {"rank": rank, "node": node, "log_value": log, "value": _finite(value)}
-                for rank, node, log, value in result.top(top)
-            ]
+            fields["ranking"] = _ranking(result, top)
         case EstradaIndex():
             fields |= {"value": result.value, "stderr": result.stderr}
     numbers = np.ndarray | float
     return {
         name: _finite(value) if isinstance(value, numbers) else value
         for name, value in fields.items()
+    }
+
+
+def to_drawing(result: Centrality, graph: Graph, top: int) -> dict[str, Any]:
+    """The subgraph of the top nodes as JSON. An edge is a pair of places in `nodes`."""
+    drawing = result.subgraph(graph, top)
+    placed = zip(_ranking(result, top), drawing.positions.tolist(), strict=True)
+    return {
+        "nodes": [{**row, "x": x, "y": y} for row, (x, y) in placed],
+        "edges": drawing.edges.tolist(),
     }
 
 
@@ -79,6 +86,27 @@ def write_distances_csv(names: list[str], distances: FloatArray, stream: BinaryI
     _write_rows(stream, ["graph", *safe], rows)
 
 
+def write_graphml(
+    result: Centrality,
+    graph: Graph,
+    stream: BinaryIO,
+    top: int | None = None,
+    options: GraphOptions | None = None,
+) -> None:
+    """The graph, or the subgraph of its top nodes, with each node's rank and value.
+
+    Edges have the weights that a weighted run with these `options` used, or else the graph's own.
+    """
+    from sme.graphs.writing import write_graphml
+
+    result.check_graph(graph)
+    matrix = graph.matrix(options) if options and options.weighted else graph.adjacency
+    order = result.order(top)
+    rows, ranks = np.sort(order), np.argsort(order) + 1
+    columns = {"rank": ranks, "log_value": result.log_values[rows], "value": result.values[rows]}
+    write_graphml(stream, graph.nodes[rows], matrix[rows][:, rows], columns)
+
+
 def write_npz(result: Result, stream: BinaryIO, *, labels: bool = True) -> None:
     """Each array under its field's name, and the other fields as JSON in `facts`."""
     fields = dict(vars(result), graph=dataclasses.asdict(result.graph))
@@ -109,6 +137,13 @@ def read_npz(kind: type[Kind], stream: BinaryIO, **own: Any) -> Kind:
         fields["distribution"] = Distribution(*(fields.pop(part.name) for part in parts))
     result: Any = kind(**fields)
     return cast(Kind, result)
+
+
+def _ranking(result: Centrality, top: int | None) -> list[dict[str, Any]]:
+    return [
+        {"rank": rank, "node": node, "log_value": log, "value": _finite(value)}
+        for rank, node, log, value in result.top(top)
+    ]
 
 
 def _describe(graph: Graph, result: Result) -> dict[str, Any]:

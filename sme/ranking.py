@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,13 @@ from numpy.typing import NDArray
 from sme import display
 from sme.arrays import FloatArray, IntArray
 from sme.errors import InputError
-from sme.graphs import GraphSummary
+from sme.graphs import Graph, GraphSummary
+
+if TYPE_CHECKING:
+    from sme.graphs.drawing import Drawing
 
 SHOWN_ROWS = 10
+DRAWN_NODES = 30  # their names still fit in a figure
 
 
 class Row(NamedTuple):
@@ -70,6 +74,17 @@ class Centrality(display.Printable):
 
     def to_dict(self) -> dict[Hashable, float]:
         return dict(zip(self.nodes.tolist(), self.values.tolist(), strict=True))
+
+    def subgraph(self, graph: Graph, count: int = DRAWN_NODES) -> "Drawing":
+        """The top nodes in the order of their ranks, laid out with their edges in `graph`."""
+        from sme.graphs.drawing import draw
+
+        self.check_graph(graph)
+        return draw(graph, self.order(count))
+
+    def check_graph(self, graph: Graph) -> None:
+        if graph.nodes is not self.nodes and not np.array_equal(graph.nodes, self.nodes):
+            raise InputError("The graph has other nodes than the result. Pass the one it is of.")
 
     def describe(self) -> str:
         """What was read, how accurate the result is, and any notes."""
