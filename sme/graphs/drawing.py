@@ -65,4 +65,4 @@ def _reciprocal(lengths: FloatArray) -> FloatArray:
 
 
 def _laplacian(weights: FloatArray) -> FloatArray:
-    return np.diag(weights.sum(axis=1)) - weights
+    return np.asarray(np.diag(weights.sum(axis=1)) - weights)
