@@ -1,0 +1,39 @@
+"""The command that writes node features."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from sme import display, export
+from sme.cli.files import note, read, writing
+from sme.cli.flags import with_flags
+from sme.cli.results import File
+from sme.features import FeatureOptions, compute_features
+
+
+@with_flags
+def features(
+    file: File,
+    options: FeatureOptions,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="A .npy file of the rows, or .npz with the labels as well."
+        ),
+    ],
+) -> None:
+    """Describe each node by centralities, return probabilities and heat kernels."""
+    with writing(output, (".npy", ".npz"), [file]) as stream:
+        result: Any = compute_features([read(file, options)], options)[0]
+        note(result.describe())
+        if output.suffix.lower() == ".npz":
+            export.write_npz(result, stream)
+        else:
+            np.save(stream, result.values)
+            if not np.array_equal(result.nodes, np.arange(len(result.nodes))):
+                first = ", ".join(map(display.harmless, result.nodes[:3]))
+                note(
+                    f"The rows follow the file's order of nodes: {first}, … A .npz names them all."
+                )
