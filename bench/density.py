@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from bench.common import IMAGES, best_seconds, header, row
 from sme.backends import Probes
 from sme.backends.opencl.backend import OpenCLBackend
-from sme.backends.opencl.device import find_devices
+from sme.backends.opencl.drivers import find_devices
 from sme.estimators.chebyshev import clenshaw
 from sme.progress import Progress
 

@@ -3,10 +3,12 @@
 from importlib.resources import files
 
 # Each file may use those before it.
-PARTS = ("block.cl", "rng.cl", "spmm.cl", "axpy.cl", "gemm.cl", "accumulate.cl", "entry.cl")
+COMMON = "block.cl", "rng.cl", "spmm.cl", "axpy.cl", "accumulate.cl", "entry.cl"
+FUSED = *COMMON, "gemm.cl", "step.cl"
+PIPELINED = *COMMON, "pipeline.cl"
 
 
-def source() -> str:
+def source(parts: tuple[str, ...]) -> str:
     """Join the parts into one program, with line numbers that point into the files."""
     folder = files(__name__)
-    return "".join(f'#line 1 "{part}"\n{(folder / part).read_text("utf-8")}' for part in PARTS)
+    return "".join(f'#line 1 "{part}"\n{(folder / part).read_text("utf-8")}' for part in parts)

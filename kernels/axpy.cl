@@ -20,3 +20,26 @@ INLINE void axpy(vector sum[VECTORS], real factor, Source source, int row) {
 INLINE void store(__global vector *block, size_t row, const vector strip[VECTORS]) {
   EACH_VECTOR(v) block[strip_of(row) + v] = strip[v];
 }
+
+// A term of the recurrence is y ← a·A·x + b·x + c·y + d·z.
+#define TERM __global const vector *restrict x, __global vector *restrict y, real a, real b, real c
+#define THE_TERM x, y, a, b, c
+
+// From (A·x)[row] to (a·A·x + b·x + c·y)[row].
+INLINE void recur(vector sum[VECTORS], TERM, int row) {
+  EACH_VECTOR(v) sum[v] *= a;
+  axpy(sum, b, dense(x), row);
+  axpy(sum, c, dense(y), row);
+}
+
+// The source z is `probes` or else `z`. It has the row exponents `z_scale`; x and y have `scale`.
+#define SOURCE \
+  __global const uint *restrict probes, __global const vector *restrict z, \
+  __global const short *restrict z_scale, __global const short *restrict scale
+#define THE_SOURCE probes, z, z_scale, scale
+
+// sum += d·z[row]
+INLINE void add_source(vector sum[VECTORS], real d, SOURCE, int row) {
+  real rescale = power_of_two(exponent_of(z_scale, row) - exponent_of(scale, row));
+  axpy(sum, d * rescale, (Source){probes, z}, row);
+}

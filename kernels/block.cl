@@ -7,8 +7,9 @@
 //   CPU  one strip, so a whole row sits in SIMD registers; long runs of rows
 //   GPU  many strips of one short vector, so neighbouring work-items read neighbouring
 //        addresses; runs of one row; hub rows split into segments (SEGMENT > 0)
+//   FPGA one strip, as wide as the pipeline; a single work-item takes every run (TASKS)
 
-#ifdef cl_khr_fp64
+#if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
@@ -16,13 +17,28 @@
 #define JOIN(a, b) PASTE(a, b)
 #define INLINE static inline __attribute__((always_inline))
 #define EACH_VECTOR(v) _Pragma("unroll") for (int v = 0; v < VECTORS; v++)
+#define ZERO_STRIP(name) \
+  vector name[VECTORS]; \
+  EACH_VECTOR(v) name[v] = 0
 
 typedef REAL real;
 typedef JOIN(REAL, LANES) vector;
 
-INLINE size_t own_run(void) { return get_global_id(0) / STRIPS; }
+// The first arguments of a kernel. Run r is the rows from runs[r] up to runs[r + 1].
+#define RUNS int num_runs, __global const int *restrict runs
+#define EACH_ROW(row, run) for (int row = runs[run], stop = runs[run + 1]; row < stop; row++)
 
+#if TASKS
+#define KERNEL __attribute__((max_global_work_dim(0))) __kernel void
+#define EACH_RUN(run) for (int run = 0; run < num_runs; run++)
+INLINE int own_strip(void) { return 0; }
+#else
+#define KERNEL __kernel void
+// A work-item has one run, or none if it only fills a work-group.
+#define EACH_RUN(run) for (int run = own_run(); run < num_runs; run = num_runs)
+INLINE int own_run(void) { return get_global_id(0) / STRIPS; }
 INLINE int own_strip(void) { return get_global_id(0) % STRIPS; }
+#endif
 
 // Where this work-item's strip of a row starts, counted in vectors.
 INLINE size_t strip_of(size_t row) { return (row * STRIPS + own_strip()) * VECTORS; }

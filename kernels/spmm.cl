@@ -15,18 +15,48 @@ INLINE real similar(real entry, __global const short *scale, int row, int column
   return scale ? entry * power_of_two(scale[column] - scale[row]) : entry;
 }
 
+typedef struct {
+  int column;
+  real weight;
+} Entry;
+
+INLINE Entry entry_at(Matrix matrix, int row, int place) {
+  int column = matrix.columns ? matrix.columns[place] : place;
+  real value = matrix.values ? matrix.values[place] : 1;
+  return (Entry){column, similar(value, matrix.scale, row, column)};
+}
+
+// An entry's weight, and the strip of x that it multiplies.
+typedef struct {
+  vector strip[VECTORS];
+  real weight;
+} Operand;
+
+INLINE Operand gather(Entry entry, __global const vector *restrict x) {
+  Operand operand;
+  EACH_VECTOR(v) operand.strip[v] = x[strip_of(entry.column) + v];
+  operand.weight = entry.weight;
+  return operand;
+}
+
+// sum += weight · strip, of the operand that `next` gives at each `place` from `begin` to `end`.
+#define SUM_OPERANDS(sum, place, begin, end, next) \
+  for (int place = begin; place < end;) { \
+    ZERO_STRIP(batch); \
+    for (int last = place + min(end - place, BATCH); place < last; place++) { \
+      Operand operand = next; \
+      EACH_VECTOR(v) batch[v] += operand.weight * operand.strip[v]; \
+    } \
+    EACH_VECTOR(v) sum[v] += batch[v]; \
+  }
+
+INLINE Operand operand_at(Matrix matrix, int row, int place, __global const vector *restrict x) {
+  if (PREFETCH) prefetch_strip(x, matrix.columns[place + PREFETCH]);
+  return gather(entry_at(matrix, row, place), x);
+}
+
 // sum += Σ A[row, j] · x[j], over the matrix's entries from `begin` to `end`.
 INLINE void spmm(vector sum[VECTORS], Matrix matrix, int row, int begin, int end,
                  __global const vector *restrict x) {
-  for (int entry = begin; entry < end;) {
-    vector batch[VECTORS];
-    EACH_VECTOR(v) batch[v] = 0;
-    for (int stop = entry + min(end - entry, BATCH); entry < stop; entry++) {
-      if (PREFETCH) prefetch_strip(x, matrix.columns[entry + PREFETCH]);
-      int column = matrix.columns ? matrix.columns[entry] : entry;
-      real weight = similar(matrix.values ? matrix.values[entry] : 1, matrix.scale, row, column);
-      EACH_VECTOR(v) batch[v] += weight * x[strip_of(column) + v];
-    }
-    EACH_VECTOR(v) sum[v] += batch[v];
-  }
+  SUM_OPERANDS(sum, place, begin, end, operand_at(matrix, row, place, x))
 }

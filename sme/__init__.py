@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from sme.estimates import EstradaIndex as EstradaIndex
     from sme.estimates import HeatTrace as HeatTrace
     from sme.estimates import Trace as Trace
+    from sme.features import Features as Features
+    from sme.features import node_features as node_features
+    from sme.features import random_walk_returns as random_walk_returns
     from sme.funm import apply as apply
     from sme.funm import diagonal as diagonal
     from sme.funm import entries as entries
@@ -43,6 +46,9 @@ _HOMES = {
     "EstradaIndex": "estimates",
     "HeatTrace": "estimates",
     "Trace": "estimates",
+    "Features": "features",
+    "node_features": "features",
+    "random_walk_returns": "features",
     "apply": "funm",
     "diagonal": "funm",
     "entries": "funm",

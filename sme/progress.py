@@ -1,5 +1,7 @@
 """Report how far a run has got, to a callback or as a bar on standard error."""
 
+import functools
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -30,6 +32,11 @@ class Progress:
         self._done += amount
         if self._callback:
             self._callback(self._phase, min(self._done / self._total, 1.0))
+
+
+@functools.cache
+def say_once(note: str) -> None:
+    logging.getLogger("sme").warning(note)
 
 
 @contextmanager

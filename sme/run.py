@@ -29,7 +29,8 @@ class RunOptions(GraphOptions):
     device: Annotated[
         str | None,
         Field(
-            description='"cpu", "gpu", "scipy" or a listed name. By default the first that works.'
+            description='"cpu", "gpu", "fpga", "scipy" or a listed name. '
+            "By default the first that works."
         ),
     ] = None
     precision: Annotated[

@@ -1,35 +1,42 @@
+import os
 from dataclasses import replace
 
 import pytest
 from hypothesis import settings
 
-from sme.backends import open_backend
+from sme.backends import devices, open_backend
 from sme.backends.opencl.backend import OpenCLBackend
-from sme.backends.opencl.device import find_devices
+from sme.backends.opencl.drivers import find_devices
 from sme.backends.opencl.layout import CPU, GPU
 from sme.progress import Progress
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-LAYOUTS = {"cpu layout": CPU, "gpu layout": GPU}
+# tests/devices runs the backend tests again on emulators, through these two.
+DEVICE = os.environ.get("SME_TEST_DEVICE")
+TINY = "SME_TEST_TINY" in os.environ
+
+LAYOUTS = {"cpu layout": CPU, "gpu layout": replace(GPU, segment=32) if TINY else GPU}
+ON_FPGA = DEVICE == "fpga"  # which has one layout and one product
 
 
 @pytest.fixture(scope="session")
 def opencl_device():
-    working = [device for device in find_devices() if device.problem is None]
-    assert working, "The tests need an OpenCL device. `make test` installs one."
+    named = (device for device in find_devices() if DEVICE in (None, device.kind, device.name))
+    working = [device for device in named if device.problem is None]
+    assert working, f"The tests need an OpenCL device, such as `make test` installs: {devices()}"
     return working[0]
 
 
-@pytest.fixture(params=LAYOUTS)
+@pytest.fixture(params=["fpga layout"] if ON_FPGA else LAYOUTS)
 def layout(request, opencl_device, monkeypatch):
     """Make the default device use each layout in turn."""
-    monkeypatch.setattr(opencl_device, "layout", LAYOUTS[request.param])
+    monkeypatch.setattr(opencl_device, "layout", LAYOUTS.get(request.param, opencl_device.layout))
     return opencl_device.layout
 
 
-@pytest.fixture(params=["sparse", "dense"])
+@pytest.fixture(params=["sparse"] if ON_FPGA else ["sparse", "dense"])
 def backend(request, opencl_device, layout):
     """OpenCL, with each layout and each product."""
     forced = replace(layout, dense_from=0 if request.param == "dense" else 2)

@@ -1,7 +1,5 @@
 """List the devices, and open the one that the user means."""
 
-import functools
-import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,13 +7,17 @@ from sme.backends import reference
 from sme.backends.memory import MEBIBYTE
 from sme.backends.protocol import Backend
 from sme.errors import DeviceError, InputError
-from sme.progress import Progress
+from sme.progress import Progress, say_once
 
 if TYPE_CHECKING:
     from sme.backends.opencl.device import Device
 
 INSTALL_HINT = "Install a driver; on Debian or Ubuntu: apt-get install pocl-opencl-icd"
 REPAIR_HINT = "Install another driver, such as your distribution's own pocl-opencl-icd"
+KIND_HINTS = {
+    "gpu": "No installed OpenCL driver lists a GPU",
+    "fpga": "No installed OpenCL driver lists an FPGA. For the emulator, see docs/devices.md",
+}
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,14 @@ class DeviceInfo:
     memory_mib: int | None
     float64: bool
     problem: str | None = None  # why it cannot be used
+    emulated: bool = False  # such a device is slow, and runs only when it is named
 
     def __str__(self) -> str:
         memory = f", {self.memory_mib:,} MiB" if self.memory_mib else ""
         precision = "float32 and float64" if self.float64 else "float32 only"
         state = f"unusable, {self.problem}" if self.problem else precision
-        return f"{self.kind:6} {self.name} ({self.driver}{memory}): {state}"
+        emulated = ", emulated on the CPU" if self.emulated else ""
+        return f"{self.kind:6} {self.name} ({self.driver}{memory}{emulated}): {state}"
 
 
 def devices() -> list[DeviceInfo]:
@@ -42,42 +46,45 @@ def devices() -> list[DeviceInfo]:
         DeviceInfo(
             device.name,
             device.kind,
-            f"{device.handle.platform.name} {device.handle.driver_version}",
-            device.handle.global_mem_size // MEBIBYTE,
+            device.driver,
+            device.memory // MEBIBYTE,
             device.has_float64,
             device.problem,
+            device.is_emulated,
         )
         for device in _opencl_devices()[0]
     ]
-    return [*found, DeviceInfo(reference.NAME, reference.NAME, "SciPy", None, float64=True)]
+    found.append(DeviceInfo(reference.NAME, reference.NAME, "SciPy", None, float64=True))
+    return sorted(found, key=lambda device: device.emulated)
 
 
 def open_backend(name: str | None, memory_mib: float | None, progress: Progress) -> Backend:
-    """Open the named device, or else the first OpenCL device that works, or else SciPy."""
+    """Open the named device, or else the first real OpenCL device that works, or else SciPy."""
     memory = None if memory_mib is None else max(int(memory_mib * MEBIBYTE), 1)
     if name != reference.NAME:
         found, reason = _opencl_devices()
-        for device in found:
-            if name in (None, device.name, device.kind):
+        for device in sorted(found, key=lambda device: device.is_emulated):
+            if name in (device.name, device.kind) or (name is None and not device.is_emulated):
                 if device.problem is None:
                     from sme.backends.opencl.backend import OpenCLBackend
 
                     return OpenCLBackend(device, memory, progress)
-                reason = f"{device.name} does not work ({device.problem}). {REPAIR_HINT}"
+                hint = "" if device.kind == "fpga" else f". {REPAIR_HINT}"
+                reason = f"{device.name} does not work ({device.problem}){hint}"
         if name is not None:
             choices = ", ".join(f'"{info.name}"' for info in devices() if info.problem is None)
-            cause = f"{reason}. " if reason else ""
+            cause = f"{reason}. " if (reason := reason or KIND_HINTS.get(name, "")) else ""
             raise InputError(
                 f'There is no device "{name}" to run on. {cause}Choose from {choices}.'
             )
-        _say_once(f"Running on SciPy, which is much slower. {reason}.")
+        say_once(f"Running on SciPy, which is much slower. {reason or INSTALL_HINT}.")
     return reference.ScipyBackend(memory, progress)
 
 
 def _opencl_devices() -> tuple[list["Device"], str]:
     """The devices, and the reason if there are none."""
     try:
-        from sme.backends.opencl.device import find_devices
+        from sme.backends.opencl.drivers import find_devices
 
         found = find_devices()
     except ImportError as error:
@@ -85,8 +92,3 @@ def _opencl_devices() -> tuple[list["Device"], str]:
     except DeviceError as error:
         return [], str(error)
     return found, "" if found else f"No OpenCL device was found. {INSTALL_HINT}"
-
-
-@functools.cache
-def _say_once(note: str) -> None:
-    logging.getLogger("sme").warning(note)

@@ -15,18 +15,25 @@ WIDTHS = 128, 64, 32, 16, 8, 4
 USUAL_MIN_WIDTH = 16  # one cache line: a narrower row wastes most of each memory access
 
 
-def block_width(rows: int, precision: Precision, budget: int | None, capacity: float) -> int:
+def block_width(
+    rows: int,
+    precision: Precision,
+    budget: int | None,
+    capacity: float,
+    widths: tuple[int, ...] = WIDTHS,
+) -> int:
     """The widest block that fits the budget and the device's capacity, both in bytes.
 
     Without a budget, a very large graph may take more than `HOST_BUDGET` to keep its speed.
     """
     column = LIVE_BLOCKS * rows * np.dtype(precision).itemsize
-    room = min(budget or max(HOST_BUDGET, USUAL_MIN_WIDTH * column), capacity)
-    for width in WIDTHS:
+    room = min(budget or max(HOST_BUDGET, max(USUAL_MIN_WIDTH, widths[-1]) * column), capacity)
+    for width in widths:
         if width * column <= room:
             return width
-    needed = math.ceil(WIDTHS[-1] * column / MEBIBYTE)
+    needed = math.ceil(widths[-1] * column / MEBIBYTE)
     advice = f"Pass memory={needed} or more" if room < capacity else "Use a larger device"
     raise LimitError(
-        f"The vectors for {rows:,} nodes do not fit in {room / MEBIBYTE:.3g} MiB. {advice}."
+        f"The vectors for {rows:,} nodes need {needed:,} MiB, and there is room for "
+        f"{max(room, 0) / MEBIBYTE:.3g}. {advice}."
     )

@@ -47,7 +47,7 @@ class Walk(Protocol):
 
     @property
     def current(self) -> Block:
-        """x. Later terms overwrite it."""
+        """x. The term after next overwrites it."""
 
     def advance(self, terms: FloatArray) -> FloatArray:
         """Run the terms (a, b, c). Return x·y and x·x after each, as (terms, 2, columns)."""

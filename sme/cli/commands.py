@@ -13,6 +13,7 @@ MODULES = {
     "compare": "spectra",
     "heat-trace": "spectra",
     "estrada-index": "centrality",
+    "features": "features",
     "devices": "devices",
     "serve": "serve",
 }

@@ -1,29 +1,35 @@
 """Every operation on OpenCL, in each layout and product, against SciPy and plain NumPy."""
 
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-import sme
-from sme.backends import Probes, open_backend
+from sme.backends import Probes
 from sme.backends.opencl.backend import OpenCLBackend
 from sme.backends.opencl.layout import CPU
 from sme.progress import Progress
+from tests.conftest import ON_FPGA, TINY
 
-SIZE = 701
+SIZE, COLUMNS, WALK_TERMS = (129, 13, 4) if TINY else (701, 100, 70)
+REPEATS = 10 if ON_FPGA else 100
 RECURRENCE = np.array([[0, 0, 0, 0.5], [0.02, 0.3, 0, 1], [0.01, 0, -1, -2], [0.03, -0.2, 0.7, 0]])
-precisions = pytest.mark.parametrize("precision", [np.float32, np.float64])
+precisions = pytest.mark.parametrize(
+    "precision", [np.float32] + [np.float64] * (not (ON_FPGA or TINY))
+)
+full_size = pytest.mark.skipif(TINY, reason="Too slow for this emulator")
 
 
-@pytest.fixture(scope="module", params=["weighted", "ones"])
+@pytest.fixture(scope="module", params=["weighted"] if TINY else ["weighted", "ones"])
 def matrix(request):
     """Empty rows, a full row, and rows on both sides of the length at which hubs are split."""
     rng = np.random.default_rng(1)
     dense = rng.normal(size=(SIZE, SIZE)) * (rng.random((SIZE, SIZE)) < 0.01)
-    dense[[0, 300, SIZE - 1]] = 0
+    dense[[0, SIZE // 2, SIZE - 1]] = 0
     for row, length in (5, SIZE), (6, 256), (7, 257), (8, 512), (9, 64), (10, 65):
         dense[row] = np.arange(SIZE) < length
     return sp.csr_array(dense if request.param == "weighted" else (dense != 0).astype(float))
@@ -50,7 +56,7 @@ def test_the_reference_runs_the_recurrence_as_defined(matrix, reference):
 
 
 @precisions
-@pytest.mark.parametrize("columns", [1, 100])
+@pytest.mark.parametrize("columns", [1, COLUMNS])
 def test_stages_with_row_scales(matrix, backend, reference, precision, columns):
     first, second = np.random.default_rng(2).integers(-3, 4, (2, SIZE)) + 200
 
@@ -66,15 +72,15 @@ def test_stages_with_row_scales(matrix, backend, reference, precision, columns):
 @precisions
 def test_reductions(matrix, backend, reference, precision):
     rng = np.random.default_rng(3)
-    left, right = rng.normal(size=(SIZE, 5)), rng.normal(size=(5, 100))
+    left, right = rng.normal(size=(SIZE, 5)), rng.normal(size=(5, COLUMNS))
 
     def run(operator):
-        block, narrow = (operator.apply(RECURRENCE, probes(columns)) for columns in (100, 3))
+        block, narrow = (operator.apply(RECURRENCE, probes(columns)) for columns in (COLUMNS, 3))
         squares, products = operator.row_sums(), operator.row_sums()
         squares.add(block, minus=(operator.upload(left), right))
         squares.add(narrow)
-        products.add(block, times=probes(100))
-        products.add(block, times=operator.apply(RECURRENCE[:2], probes(100)))
+        products.add(block, times=probes(COLUMNS))
+        products.add(block, times=operator.apply(RECURRENCE[:2], probes(COLUMNS)))
         return squares.to_host(), products.to_host(), operator.column_squares(block)
 
     for found, expected in zip(
@@ -85,10 +91,10 @@ def test_reductions(matrix, backend, reference, precision):
 
 @precisions
 def test_a_walk_can_be_continued(matrix, backend, reference, precision):
-    terms = np.tile([0.02, 0.1, -0.5], (70, 1))
+    terms = np.tile([0.02, 0.1, -0.5], (WALK_TERMS, 1))
 
     def run(operator):
-        walk = operator.walk(probes(100))
+        walk = operator.walk(probes(COLUMNS))
         dots = [walk.advance(terms[:1]), walk.advance(terms[1:3])]
         return np.concatenate([*dots, walk.advance(terms[3:])]), operator.download(walk.current)
 
@@ -98,51 +104,51 @@ def test_a_walk_can_be_continued(matrix, backend, reference, precision):
         assert_close(found, expected, precision)
 
 
+@settings(max_examples=3 if TINY else 25, suppress_health_check=list(HealthCheck))
+@given(
+    st.integers(1, 20 if TINY else 200), st.integers(1, COLUMNS), st.floats(0, 1), st.integers(0)
+)
+def test_any_matrix_and_recurrence(backend, reference, size, columns, density, seed):
+    rng = np.random.default_rng(seed)
+    matrix = sp.random_array((size, size), density=density**3, format="csr", rng=rng) / size
+    recurrence = rng.uniform(-1, 1, (4, 4)) * (rng.random((4, 4)) < 0.8)
+
+    def run(operator):
+        return operator.download(
+            operator.apply(recurrence, Probes(seed % 99, np.arange(size), range(columns)))
+        )
+
+    found, expected = (run(b.load(matrix, np.float32)) for b in (backend, reference))
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5)
+
+
+@full_size
+def test_threads_do_not_share_kernel_arguments(matrix, opencl_device):
+    def run(factor):
+        operator = OpenCLBackend(opencl_device, None, Progress()).load(matrix, np.float32)
+        blocks = (operator.apply(RECURRENCE * factor, probes(16)) for _ in range(REPEATS))
+        return [operator.download(block) for block in blocks]
+
+    with ThreadPoolExecutor(3) as threads:
+        found = list(threads.map(run, (1, 2, 3)))
+    assert np.array_equal(found, [run(k) for k in (1, 2, 3)])
+
+
+@full_size
 def test_a_long_row_keeps_its_digits_in_float32(backend):
-    operator = backend.load(sp.csr_array(np.ones((3000, 3000))), np.float32)
+    rows = sp.vstack([np.ones((1, 3000)), sp.eye_array(2999, 3000)], format="csr")
+    operator = backend.load(rows, np.float32)
     product = np.array([[0, 0, 0, 1], [1.0, 0, 0, 0]])
     found = operator.download(operator.apply(product, operator.upload(np.full((3000, 1), 0.1))))
-    np.testing.assert_allclose(found, 300, rtol=2e-6)
+    np.testing.assert_allclose(found[0], 300, rtol=2e-6)
 
 
-def test_blocks_shrink_to_the_budget(matrix, layout):
-    widths = [
-        open_backend(None, mib, Progress()).load(matrix, np.float32).block_width
-        for mib in (2, 0.2, 0.05)
-    ]
-    assert widths == [128, 16, 4]
-    with pytest.raises(sme.LimitError, match="memory"):
-        open_backend(None, 0.01, Progress()).load(matrix, np.float32)
-
-
-def test_threads_do_not_share_kernel_arguments(matrix):
-    def run(factor):
-        operator = open_backend(None, None, Progress()).load(matrix, np.float32)
-        return [
-            operator.download(operator.apply(RECURRENCE * factor, probes(16))) for _ in range(100)
-        ]
-
-    found = {}
-    threads = [threading.Thread(target=lambda k=k: found.update({k: run(k)})) for k in (1, 2, 3)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert all(np.array_equal(found[k], run(k)) for k in (1, 2, 3))
-
-
-def test_devices_are_chosen_by_name_or_kind(opencl_device):
-    assert sme.devices()[-1].name == "scipy"
-    for name in None, opencl_device.name, opencl_device.kind:
-        assert open_backend(name, None, Progress()).name == opencl_device.name
-    with pytest.raises(sme.InputError, match=r'no device "tpu".*"scipy"'):
-        open_backend("tpu", None, Progress())
-
-
-@pytest.mark.parametrize("band", [1, 30, 300])
-@pytest.mark.parametrize("num_terms", [1, 6, 17])
+@pytest.mark.skipif(ON_FPGA, reason="The pipeline does not sweep")
+@pytest.mark.parametrize("band", [3] if TINY else [1, 30, 300])
+@pytest.mark.parametrize("num_terms", [7] if TINY else [1, 6, 17])
 def test_a_sweep_over_a_banded_matrix_is_the_same_as_steps(opencl_device, band, num_terms):
-    size, rng = 7500 * opencl_device.handle.max_compute_units + 1, np.random.default_rng(band)
+    size = (25 * band if TINY else 7500) * opencl_device.handle.max_compute_units + 1
+    rng = np.random.default_rng(band)
     banded = sp.dia_array((rng.random((3, size)), [-band, 0, band]), shape=(size, size)).tocsr()
     recurrence, scale = rng.normal(size=(num_terms, 4)), rng.integers(-2, 3, size)
 

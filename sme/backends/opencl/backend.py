@@ -4,38 +4,58 @@ import numpy as np
 import pyopencl as cl
 
 from sme.arrays import FloatArray, IntArray, Matrix, Precision
-from sme.backends.memory import LIVE_BLOCKS, USUAL_MIN_WIDTH, block_width
+from sme.backends.memory import LIVE_BLOCKS, MEBIBYTE, USUAL_MIN_WIDTH, block_width
 from sme.backends.opencl.device import Device
 from sme.backends.opencl.launcher import Launcher, Lease
 from sme.backends.opencl.layout import Layout
-from sme.backends.opencl.matrix import DeviceMatrix, Stepper
+from sme.backends.opencl.matrix import DeviceMatrix
+from sme.backends.opencl.steppers import new_stepper
+from sme.backends.opencl.tuning import tuned_layout
 from sme.backends.probes import Probes
 from sme.backends.protocol import IDENTITY, Block, Operator, Recurrence
 from sme.backends.reference import ScipyOperator
-from sme.progress import Progress
+from sme.errors import LimitError
+from sme.progress import Progress, say_once
 
 PACKED_ENTRIES = 16  # probe entries to a 32-bit word, as in rng.cl
+NOTABLE_ENTRIES = 500_000  # from here, work that leaves the device takes long enough to mention
 
 
 class OpenCLBackend:
     def __init__(
         self, device: Device, memory: int | None, progress: Progress, layout: Layout | None = None
     ) -> None:
-        self.name, self._device, self._layout = device.name, device, layout or device.layout
+        self.name, self._device, self._layout = device.name, device, layout
         self._memory, self._progress = memory, progress
         self._spare: list[cl.Buffer] = []
 
     def load(self, matrix: Matrix, precision: Precision) -> Operator:
-        if precision is np.float64 and not self._device.has_float64:
+        device, size = self._device, matrix.shape[0]
+        if precision is np.float64 and not device.has_float64:
+            if matrix.nnz >= NOTABLE_ENTRIES:
+                say_once(f"Part of this job needs float64, which {self.name} lacks. SciPy does it.")
             return ScipyOperator(matrix, self._memory, self._progress)
-        limits = self._device.handle
-        capacity = min(limits.global_mem_size // 2, LIVE_BLOCKS * limits.max_mem_alloc_size)
-        width = block_width(matrix.shape[0], precision, self._memory, capacity)
-        launcher = Launcher(self._device, self._layout, precision, self._spare)
+        layout = self._layout or tuned_layout(device, matrix, self._with)
+        width = block_width(
+            size, precision, self._memory, self._capacity(matrix, precision), layout.widths
+        )
+        launcher = Launcher(device, layout, precision, self._spare)
         with launcher.waiting():
-            return OpenCLOperator(
-                DeviceMatrix(launcher, matrix), matrix.shape[0], width, self._progress
+            return OpenCLOperator(DeviceMatrix(launcher, matrix), size, width, self._progress)
+
+    def _capacity(self, matrix: Matrix, precision: Precision) -> int:
+        """The bytes that blocks may take beside the matrix."""
+        device, values = self._device, matrix.nnz * np.dtype(precision).itemsize
+        stored = values + np.int32().itemsize * (matrix.nnz + matrix.shape[0])
+        if values > device.max_buffer or stored > device.memory:
+            raise LimitError(
+                f"A matrix of {matrix.nnz:,} nonzeros does not fit on {self.name}, which has "
+                f"{device.memory // MEBIBYTE:,} MiB. Use a larger device."
             )
+        return min(device.memory // 2, device.memory - stored, LIVE_BLOCKS * device.max_buffer)
+
+    def _with(self, layout: Layout) -> "OpenCLBackend":
+        return OpenCLBackend(self._device, None, Progress(), layout)
 
 
 class OpenCLOperator:
@@ -90,17 +110,16 @@ class OpenCLOperator:
         buffers = _buffers(self._matrix, source, start.data.width)
         scales = launcher.optional(source.scale, np.int16), launcher.optional(scale, np.int16)
         similarity = scales[1] if scale is not None and np.ptp(scale) else None
-        stepper = Stepper(self._matrix, start.data, self._lease(start.num_columns), similarity)
+        stepper = new_stepper(self._matrix, start.data, self._lease(start.num_columns), similarity)
         for burst in stepper.bursts(terms):
-            stepper.recur(burst, *buffers, *scales)
+            stepper.recur(burst, (*buffers, *scales))
             self.progress.advance(len(burst) * start.num_columns)
         return Block(stepper.x, start.num_columns, scale)
 
     def _lease(self, columns: int) -> Lease:
-        """Each width is a separate build, so blocks come in powers of two."""
         assert 0 < columns <= self.block_width
-        width = max(1 << (columns - 1).bit_length(), USUAL_MIN_WIDTH)
-        return self._launcher.lease(self.size, min(width, self.block_width))
+        wanted = min(max(columns, USUAL_MIN_WIDTH), self.block_width)
+        return self._launcher.lease(self.size, self._launcher.layout.stored_width(wanted))
 
 
 class OpenCLWalk:
@@ -108,7 +127,7 @@ class OpenCLWalk:
         self, matrix: DeviceMatrix, start: Block, spare: Lease, progress: Progress
     ) -> None:
         self._launcher, self._runs, self._progress = matrix.launcher, matrix.short_rows, progress
-        self._stepper, self._columns = Stepper(matrix, start.data, spare), start.num_columns
+        self._stepper, self._columns = new_stepper(matrix, start.data, spare), start.num_columns
         self._term_shape = self._runs.number, 2, spare.width
         self._dots = self._launcher.empty(self._stepper.burst * int(np.prod(self._term_shape)))
         self._started = False
@@ -122,11 +141,7 @@ class OpenCLWalk:
         for burst in self._stepper.bursts(terms):
             burst[0, 2] *= self._started  # y is unset at first, and stands for zero
             self._started = True
-            with self._launcher.waiting():
-                for place, term in enumerate(burst):
-                    self._stepper.step(
-                        "chebyshev_moments", self._runs, term, self._dots, np.int32(place)
-                    )
+            self._stepper.walk(burst, self._dots)
             dots = self._launcher.read(self._dots, len(burst), *self._term_shape)
             found.append(dots.sum(axis=1, dtype=np.float64)[..., : self._columns])
             self._progress.advance(len(burst) * self._columns)

@@ -48,22 +48,26 @@ class Launcher:
             try:
                 yield
             finally:
-                self.device.queue.finish()
+                self.device.finish()
         except cl.Error as error:
             raise DeviceError(
                 f"{self.device.name} failed: {error}. "
                 "If its memory ran out, set a lower memory= in MiB."
             ) from error
 
+    def build_options(self, width: int) -> str:
+        return self.layout.build_options(width, self.precision)
+
     def launch(
         self, name: str, runs: Runs, width: int, *arguments: Any, extra_runs: int = 0
-    ) -> None:
-        arguments = (np.int32(runs.number), runs.starts, *arguments)
-        options = self.layout.build_options(width, self.precision)
-        kernel = self.device.kernel(name, options, tuple(map(type, arguments)))
-        group = min(self.layout.work_group, self.device.handle.max_work_group_size)
-        groups = -(-(runs.number + extra_runs) * self.layout.strips(width, self.precision) // group)
-        kernel(self.device.queue, (groups * group,), (group,), *arguments)
+    ) -> cl.Event:
+        return self.device.launch(
+            name,
+            self.build_options(width),
+            (np.int32(runs.number), runs.starts, *arguments),
+            self.layout.work_items(runs.number + extra_runs, width, self.precision),
+            self.layout.work_group,
+        )
 
     def runs(self, starts: IntArray) -> Runs:
         return Runs(len(starts) - 1, self.copy_of(starts, np.int32))
@@ -81,14 +85,14 @@ class Launcher:
 
     def write(self, buffer: cl.Buffer, values: np.ndarray[Any, Any]) -> None:
         with self.waiting():
-            cl.enqueue_copy(self.device.queue, buffer, values)
+            cl.enqueue_copy(self.device.queue(), buffer, values)
 
     def read(self, buffer: cl.Buffer, *shape: int) -> FloatArray:
         # Some processors copy far slower to an address just past the source's in its page.
         memory = _aligned(math.prod(shape) * self.precision().itemsize)
         array: NDArray[Any] = memory.view(self.precision).reshape(shape)
         with self.waiting():
-            cl.enqueue_copy(self.device.queue, array, buffer)
+            cl.enqueue_copy(self.device.queue(), array, buffer)
         return array
 
     def widen(self, vectors: FloatArray, width: int) -> FloatArray:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sme.arrays import IntArray, Precision
+from sme.backends.memory import WIDTHS
 
 
 @dataclass(frozen=True)
 class Layout:
+    widths: tuple[int, ...]  # the columns that a block may have, widest first
     vector_bytes: int
     whole_rows: bool  # a work-item holds a whole row, or else one vector of it
     work_group: int
@@ -19,6 +21,7 @@ class Layout:
     dense_rows: int  # the rows of a dense matrix that a work-item takes; whole tiles
     dense_from: float  # the density from which the dense product is faster
     sweep_from: float  # the rows from which a banded matrix takes several terms in one pass
+    tasks: bool = False  # a kernel is one work-item, which takes every run
 
     def lanes(self, width: int, precision: Precision) -> int:
         return min(width, max(4, self.vector_bytes // np.dtype(precision).itemsize))
@@ -30,9 +33,16 @@ class Layout:
         """In entries of the matrix."""
         return min(self.prefetch_bytes // (width * np.dtype(precision).itemsize), MAX_PREFETCH)
 
-    def build_options(self, width: int, precision: Precision) -> str:
+    def stored_width(self, columns: int) -> int:
+        """Each width is a separate build, so a block is padded to the next."""
+        return min(width for width in self.widths if width >= columns)
+
+    def work_items(self, num_runs: int, width: int, precision: Precision) -> int:
+        return 1 if self.tasks else num_runs * self.strips(width, precision)
+
+    def macros(self, width: int, precision: Precision) -> dict[str, object]:
         lanes, strips = self.lanes(width, precision), self.strips(width, precision)
-        names = {
+        return {
             "REAL": "double" if precision is np.float64 else "float",
             "DOUBLE": int(precision is np.float64),
             "LANES": lanes,
@@ -40,8 +50,12 @@ class Layout:
             "STRIPS": strips,
             "PREFETCH": self.prefetch(width, precision),
             "SEGMENT": self.segment,
+            "TASKS": int(self.tasks),
         }
-        defines = " ".join(f"-D{name}={value}" for name, value in names.items())
+
+    def build_options(self, width: int, precision: Precision) -> str:
+        macros = self.macros(width, precision)
+        defines = " ".join(f"-D{name}={value}" for name, value in macros.items())
         # Scaled rows leave much to underflow, and a CPU is slow on subnormal numbers.
         return f"-cl-std=CL1.2 -cl-denorms-are-zero {defines}"
 
@@ -76,6 +90,7 @@ MIN_RUN_COST = 2048  # less work than this is not worth handing to a thread
 MAX_RUNS = 1024  # plenty to balance a hundred cores
 
 CPU = Layout(
+    widths=WIDTHS,
     vector_bytes=64,
     whole_rows=True,
     work_group=1,
@@ -87,6 +102,7 @@ CPU = Layout(
     dense_from=0.3,
 )
 GPU = Layout(
+    widths=WIDTHS,
     vector_bytes=16,
     whole_rows=False,
     work_group=128,
@@ -96,4 +112,17 @@ GPU = Layout(
     dense_rows=8,
     sweep_from=math.inf,
     dense_from=0.3,
+)
+FPGA = Layout(
+    widths=WIDTHS[:1],
+    vector_bytes=64,
+    whole_rows=True,
+    work_group=1,
+    prefetch_bytes=0,
+    segment=0,
+    summed_rows=256,
+    dense_rows=0,
+    sweep_from=math.inf,
+    dense_from=math.inf,
+    tasks=True,
 )
