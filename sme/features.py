@@ -12,7 +12,8 @@ from sme import display
 from sme.arrays import FloatArray, Matrix
 from sme.errors import InputError, LimitError
 from sme.estimators.log_centrality import log_centralities, squashed
-from sme.estimators.returns import Diagonals, heat_mixes, mixed_returns, step_mixes
+from sme.estimators.powers import Diagonals
+from sme.estimators.returns import heat_mixes, mixed_returns, step_mixes
 from sme.estimators.session import Session
 from sme.graphs import Graph, GraphLike, GraphSummary
 from sme.graphs.labels import Labels
@@ -122,9 +123,9 @@ def node_features(graph: GraphLike | Sequence[GraphLike], options: FeatureOption
     after each number of steps, and the heat kernel's diagonal at each of the `times`. A list of
     graphs gives a list of arrays. docs/features.md has the details.
 
-    >>> node_features(Graph.from_edges([(0, 1)]), ["random_walk", "heat"], walk_length=2, times=1)
-    array([[0.       , 1.       , 0.5676676],
-           [0.       , 1.       , 0.5676676]], dtype=float32)
+    >>> edge = Graph.from_edges([(0, 1)])
+    >>> node_features(edge, ["random_walk", "heat"], walk_length=2, times=1)[0].round(3)
+    array([0.   , 1.   , 0.568], dtype=float32)
     """
     return feature_arrays(graph, options, compute_features)
 

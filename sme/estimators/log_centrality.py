@@ -7,7 +7,7 @@ from sme.estimators import dense
 from sme.estimators.components import CHEAP_SIZE, Components
 from sme.estimators.exponential import Request, rank_diagonal
 from sme.estimators.ordering import restrict
-from sme.estimators.returns import Diagonals
+from sme.estimators.powers import Diagonals
 from sme.estimators.session import Session
 
 

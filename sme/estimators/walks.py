@@ -1,64 +1,80 @@
 """Weighted sums of the diagonals of a non-negative matrix's powers, from one walk of the probes.
 
-A *mix* is a row of weights, one for each power from 0 up. With Xⱼ = Mʲ·P and M symmetric, the
-diagonal of M²ʲ is the row sums of Xⱼ², and that of M²ʲ⁻¹ those of Xⱼ·Xⱼ₋₁. Plain powers take more
+A *mix* is a row of weights, one for each power from 0 up. With Xⱼ = Mʲ·P and Yⱼ = (Mᵀ)ʲ·P, the
+diagonal of M²ʲ is the row sums of Xⱼ·Yⱼ, and that of M²ʲ⁻¹ those of Xⱼ·Yⱼ₋₁. Plain powers take more
 products than a Chebyshev series would, but nothing cancels, so a tiny entry keeps its digits.
+
+If M is symmetric, Y is X. Otherwise the operator is *paired*: it holds M and Mᵀ side by side, so a
+block has X above Y, and the host multiplies the halves.
 """
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from sme.arrays import FloatArray, IntArray
-from sme.backends import Block, Operator, Probes
+from sme.backends import Operator, Probes
 
 _STEP = np.array([[1.0, 0.0, 0.0]])  # the term x ← M·x
 
 
-def num_steps(mixes: FloatArray, symmetric: bool) -> int:
+def num_steps(mixes: FloatArray) -> int:
     """The products that each probe takes."""
-    last_power = len(mixes.T) - 1
-    return (last_power + 1) // 2 if symmetric else last_power
+    return len(mixes.T) // 2
 
 
-def sample(operator: Operator, probes: Probes, mixes: FloatArray, symmetric: bool) -> FloatArray:
+def sample(operator: Operator, probes: Probes, mixes: FloatArray, paired: bool) -> FloatArray:
     """A row for each mix. Unbiased, and exact if no two connected nodes share a colour."""
-    found = np.zeros((len(mixes), operator.size), operator.precision)
+    found = np.zeros((len(mixes), len(probes.nodes)), operator.precision)
     for block in probes.blocks(operator.block_width):
-        found += sample_block(operator, block, mixes, symmetric)
+        found += sample_block(operator, block, mixes, paired)
     return found
 
 
-def sample_block(
-    operator: Operator, probes: Probes, mixes: FloatArray, symmetric: bool
-) -> FloatArray:
+def sample_block(operator: Operator, probes: Probes, mixes: FloatArray, paired: bool) -> FloatArray:
     """One block's share of `sample`. The power 0 is left out."""
-    found = np.zeros((len(mixes), operator.size), operator.precision)
+    found = np.zeros((len(mixes), len(probes.nodes)), operator.precision)
+    diagonals = _paired_dots(operator, probes, "i") if paired else _row_dots(operator, probes)
+    for weights, diagonal in zip(mixes.T[1:], diagonals, strict=False):
+        for row in np.flatnonzero(weights):
+            found[row] += float(weights[row]) * diagonal.astype(found.dtype, copy=False)
+    return found
 
-    def add(power: int, block: Block, times: Probes | Block | None) -> None:
-        if power < mixes.shape[1] and mixes[:, power].any():
-            sums = operator.row_sums()
-            sums.add(block, times)
-            diagonal = sums.to_host().astype(found.dtype)
-            for row in np.flatnonzero(mixes[:, power]):
-                found[row] += float(mixes[row, power]) * diagonal
 
+def at_nodes(operator: Operator, nodes: IntArray, mixes: FloatArray, paired: bool) -> FloatArray:
+    """What `sample` estimates, at these nodes and exactly, from a unit probe for each."""
+    found, count = [], len(mixes.T) - 1
+    for block in Probes.units(operator.size // (1 + paired), nodes).blocks(operator.block_width):
+        if paired:
+            dots = np.array(list(islice(_paired_dots(operator, block, "j"), count)))
+        else:
+            dots = operator.walk(block).advance(np.repeat(_STEP, num_steps(mixes), axis=0))
+        found.append(mixes[:, 1:] @ dots.reshape(-1, block.num_columns)[:count])
+    return np.hstack(found)
+
+
+def _row_dots(operator: Operator, probes: Probes) -> Iterator[FloatArray]:
+    """The row sums for the powers 1, 2, …, reduced on the device."""
     walk = operator.walk(probes)
-    for step in range(1, num_steps(mixes, symmetric) + 1):
+    while True:
         previous = walk.current
         walk.advance(_STEP)
-        if symmetric:
-            add(2 * step - 1, walk.current, previous)
-            add(2 * step, walk.current, None)
-        else:
-            add(step, walk.current, probes)
-    return found
+        for times in previous, None:
+            sums = operator.row_sums()
+            sums.add(walk.current, times)
+            yield sums.to_host()
 
 
-def at_nodes(operator: Operator, nodes: IntArray, mixes: FloatArray, symmetric: bool) -> FloatArray:
-    """What `sample` estimates, at these nodes and exactly, from a unit probe for each."""
-    units = Probes.units(operator.size, nodes)
-    if not symmetric:
-        return sample(operator, units, mixes, symmetric)[:, nodes]
-    steps = np.repeat(_STEP, num_steps(mixes, symmetric), axis=0)
-    dots = [operator.walk(block).advance(steps) for block in units.blocks(operator.block_width)]
-    diagonals = np.concatenate(dots, axis=-1).reshape(-1, len(nodes))
-    return np.asarray(mixes[:, 1:] @ diagonals[: mixes.shape[1] - 1])
+def _paired_dots(operator: Operator, probes: Probes, kept_axis: str) -> Iterator[FloatArray]:
+    """The same for a paired operator: a sum for each row "i", or for each column "j"."""
+    assert probes.colours is not None
+    twice = replace(probes, nodes=np.tile(probes.nodes, 2), colours=np.tile(probes.colours, 2))
+    walk, size = operator.walk(twice), len(probes.nodes)
+    block = operator.download(walk.current)
+    while True:
+        walk.advance(_STEP)
+        previous, block = block, operator.download(walk.current)
+        for times in previous, block:
+            yield np.einsum(f"ij,ij->{kept_axis}", block[:size], times[size:])

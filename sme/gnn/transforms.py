@@ -72,13 +72,13 @@ class AddRandomWalkPE(BaseTransform):  # type: ignore[misc]
 
     def _large(self, size: int, ends: IntArray, weights: FloatArray) -> FloatArray:
         matrix = canonical("The graph", csr_array((weights, tuple(ends)), shape=(size, size)))
-        symmetric = not (abs(matrix - matrix.T) > SYMMETRY * matrix).nnz
+        directed = (abs(matrix - matrix.T) > SYMMETRY * matrix).nnz > 0
         mixes = [step_mixes(self.walk_length)]
         with _session(self._options, size) as session:
-            return mixed_returns(matrix, mixes, self._options.rtol, session, symmetric).values
+            return mixed_returns(matrix, mixes, self._options.rtol, session, directed).values
 
     def __repr__(self) -> str:
-        return _describe(self, self._options)
+        return _describe(self, self._options, walk_length=self.walk_length)
 
 
 class AddSubgraphCentrality(BaseTransform):  # type: ignore[misc]
@@ -115,7 +115,7 @@ class AddSubgraphCentrality(BaseTransform):  # type: ignore[misc]
         return _attach(data, logs, self.attr_name)
 
     def __repr__(self) -> str:
-        return _describe(self, self._options)
+        return _describe(self, self._options, beta=self.beta.tolist())
 
 
 def _session(options: RunOptions, size: int) -> AbstractContextManager[Session]:
@@ -160,12 +160,12 @@ def _attach(data: Any, features: FloatArray, attr_name: str | None) -> Any:
     return data
 
 
-def _describe(transform: Any, options: object) -> str:
+def _describe(transform: Any, options: object, **leading: object) -> str:
     """PyG compares this text to tell whether a stored data set was made by another transform."""
     chosen = {
         name: value
         for name, value in vars(options).items()
         if value != getattr(type(options), name) and name not in ("kinds", "progress")
     }
-    settings = chosen | {"attr_name": transform.attr_name}
+    settings = leading | chosen | {"attr_name": transform.attr_name}
     return f"{type(transform).__name__}({', '.join(f'{k}={v!r}' for k, v in settings.items())})"

@@ -1,0 +1,206 @@
+import pickle
+import subprocess
+import sys
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import torch
+import torch_geometric.transforms as pyg
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from torch_geometric.data import Batch, Data, HeteroData
+
+import sme
+from bench.families import power_law
+from sme.features import node_features, random_walk_returns
+from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
+from tests.truth import adjacency
+from tests.walk_truth import exact_returns, row_errors
+
+
+def as_data(matrix, weighted=False, **attributes):
+    entries = sp.coo_array(adjacency(matrix) if isinstance(matrix, nx.Graph) else matrix)
+    weights = torch.tensor(entries.data) if weighted else None
+    ends = torch.tensor(np.array(entries.coords)).long()
+    return Data(edge_index=ends, edge_weight=weights, num_nodes=entries.shape[0], **attributes)
+
+
+def encode(data, walk_length=16, **options):
+    return AddRandomWalkPE(walk_length, **options)(data).random_walk_pe.numpy()
+
+
+def random_arcs(size, degree):
+    return sp.random_array((size, size), density=degree / size, format="csr", rng=size)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("size", [1, 30, 200, 201, 513])
+def test_it_matches_pyg(size, directed):
+    data = as_data(nx.gnm_random_graph(size, 2 * size, seed=size, directed=directed))
+    ours, theirs = AddRandomWalkPE(9)(data), pyg.AddRandomWalkPE(9)(data)
+    torch.testing.assert_close(ours.random_walk_pe, theirs.random_walk_pe, rtol=1e-5, atol=0)
+    assert "random_walk_pe" not in data
+
+
+@settings(max_examples=50)
+@given(
+    st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6), st.sampled_from([0, 0.01, 1, 7.5]))),
+    st.sampled_from([7, 250]),
+)
+def test_steps_follow_the_weights_of_arcs_loops_and_repeats(arcs, size):
+    table = np.array(arcs).reshape(-1, 3)
+    ends, weights = table[:, :2].T.astype(int), table[:, 2]
+    data = Data(edge_index=torch.tensor(ends), edge_weight=torch.tensor(weights), num_nodes=size)
+    matrix = sp.csr_array((weights, tuple(ends)), shape=(size, size))
+    assert_allclose(encode(data, 6), exact_returns(matrix, 6), rtol=1e-6)
+
+
+def test_small_weights_still_give_probabilities():
+    data = as_data(adjacency(nx.complete_graph(3)) / 4, weighted=True)
+    assert_allclose(encode(data, 4), [[0, 0.5, 0.25, 0.375]] * 3)
+
+
+@pytest.mark.parametrize(("size", "degree"), [(600, 300), (2500, 3)])
+def test_weighted_directed_graphs_on_the_device(size, degree, layout):
+    matrix, nodes = random_arcs(size, degree), np.arange(64)
+    found = encode(as_data(matrix, weighted=True), 7)[nodes]
+    assert_allclose(found, exact_returns(matrix, 7, nodes), rtol=1e-5)
+
+
+def test_a_large_directed_graph_is_sampled():
+    mutual = sp.triu(power_law(8000, 24_000))
+    matrix = sp.csr_array((mutual + mutual.T + random_arcs(8000, 1)).astype(bool), dtype=float)
+    nodes = np.arange(256)
+    errors = row_errors(encode(as_data(matrix))[nodes], exact_returns(matrix, nodes=nodes))
+    assert 1e-4 < np.quantile(errors, 0.95) <= 0.02
+
+
+def test_walks_that_hardly_ever_return_are_right_next_to_one_over_the_degree():
+    matrix, nodes = random_arcs(40_000, 5).astype(bool).astype(float), np.arange(128)
+    found = encode(as_data(matrix), 6, rtol=0.1)
+    misses = np.linalg.norm(found[nodes] - exact_returns(matrix, 6, nodes), axis=1)
+    assert np.quantile(misses * matrix.sum(axis=1)[nodes], 0.95) <= 0.1
+    assert found.min() >= 0
+
+
+def test_a_large_undirected_graph_gets_the_librarys_values():
+    matrix = power_law(9000, 30_000)
+    assert_allclose(encode(as_data(matrix), seed=3), random_walk_returns(matrix, seed=3), atol=1e-7)
+
+
+@pytest.mark.parametrize("x", [None, torch.ones(5), torch.ones(5, 2).double()])
+def test_without_a_name_the_columns_join_x_as_in_pyg(x):
+    data = as_data(nx.cycle_graph(5), x=x)
+    ours, theirs = AddRandomWalkPE(3, None)(data), pyg.AddRandomWalkPE(3, None)(data)
+    torch.testing.assert_close(ours.x, theirs.x)
+
+
+def test_integer_features_do_not_round_the_columns_away():
+    data = as_data(nx.cycle_graph(5), x=torch.full((5, 1), 7))
+    assert AddRandomWalkPE(2, None)(data).x[0].tolist() == [7, 0, 0.5]
+
+
+GRAPHS = [nx.karate_club_graph(), nx.lollipop_graph(90, 30), nx.empty_graph(3), nx.path_graph(600)]
+
+
+def test_centrality_is_the_librarys_for_each_graph_and_for_their_batch():
+    graphs, transform = list(map(as_data, GRAPHS)), AddSubgraphCentrality()
+    expected = np.vstack(node_features(GRAPHS, "centrality"))
+    assert_allclose(torch.cat([transform(g).subgraph_centrality for g in graphs]), expected, 1e-4)
+    assert_allclose(transform(Batch.from_data_list(graphs)).subgraph_centrality, expected, 1e-4)
+
+
+def test_centrality_takes_the_librarys_options():
+    arc = Data(edge_index=torch.tensor([[0], [1]]), edge_weight=torch.tensor([5.0]), num_nodes=2)
+    transform = AddSubgraphCentrality(1, "logs", raw=True, weighted=True, undirected=True)
+    assert_allclose(transform(arc).logs, np.log([[74.2099485248]] * 2), rtol=1e-6)
+    with pytest.raises(sme.InputError, match="undirected=True"):
+        AddSubgraphCentrality()(arc)
+
+
+@pytest.mark.parametrize(
+    ("x", "factor"),
+    [(0.03 * torch.eye(34), 0.03), (torch.eye(34).bool(), 1), (torch.zeros(34, 1), 1)],
+)
+def test_centrality_that_joins_x_is_scaled_to_match_it(x, factor):
+    joined = AddSubgraphCentrality(attr_name=None)(as_data(GRAPHS[0], x=x)).x
+    assert_allclose(joined[:, -3:], factor * node_features(GRAPHS[0], "centrality"), rtol=1e-5)
+    assert_allclose(joined[:, :-3], x)
+
+
+@pytest.mark.parametrize(
+    "transform", [AddRandomWalkPE(3, "new"), AddSubgraphCentrality(None, "new")]
+)
+class TestBoth:
+    def test_no_nodes(self, transform):
+        data = Data(edge_index=torch.empty(2, 0, dtype=torch.long), num_nodes=0)
+        assert transform(data).new.shape == (0, 3)
+
+    @pytest.mark.parametrize(
+        ("data", "message"),
+        [
+            (Data(num_nodes=2), "no edge_index"),
+            (Data(edge_index=torch.tensor([[0], [2]]), num_nodes=2), r"range\(2\)"),
+            (HeteroData(), "to_homogeneous"),
+        ],
+    )
+    def test_bad_graphs(self, transform, data, message):
+        with pytest.raises(sme.InputError, match=message):
+            transform(data)
+
+    def test_it_survives_pickling(self, transform):
+        data = as_data(GRAPHS[0])
+        assert torch.equal(pickle.loads(pickle.dumps(transform))(data).new, transform(data).new)
+
+
+@pytest.mark.parametrize("weight", [-1, float("nan"), float("inf")])
+def test_a_bad_weight_is_named(weight):
+    data = Data(
+        edge_index=torch.tensor([[0], [1]]), edge_weight=torch.tensor([weight]), num_nodes=2
+    )
+    with pytest.raises(sme.InputError, match=r"edge \(0, 1\).*leave out edge_weight"):
+        encode(data)
+
+
+def test_the_text_that_pyg_keys_its_cache_on_shows_what_changes_the_result():
+    texts = [AddRandomWalkPE(4), AddRandomWalkPE(5), AddRandomWalkPE(4, seed=1)]
+    texts += [AddRandomWalkPE(4, None), AddSubgraphCentrality(), AddSubgraphCentrality(2)]
+    assert len(set(map(repr, texts))) == len(texts)
+    assert (
+        repr(AddRandomWalkPE(16)) == "AddRandomWalkPE(walk_length=16, attr_name='random_walk_pe')"
+    )
+
+
+WORKERS = """
+import networkx as nx, torch
+from torch_geometric.loader import DataLoader
+from torch_geometric.transforms import Compose
+from torch_geometric.utils import from_networkx
+from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
+
+graphs = [from_networkx(nx.barabasi_albert_graph(n, 2, seed=0)) for n in (20, 300, 600, 700)]
+transform = Compose([AddRandomWalkPE(8, None), AddSubgraphCentrality(attr_name=None)])
+
+class Graphs(list):
+    def __getitem__(self, index):
+        return transform(graphs[index])
+
+own = [transform(graph).x for graph in graphs]
+loader = DataLoader(Graphs(graphs), num_workers=2, multiprocessing_context="fork", timeout=50)
+for batch, x in zip(loader, own, strict=True):
+    torch.testing.assert_close(batch.x, x, rtol=1e-4, atol=1e-7)
+"""
+
+
+@pytest.mark.parametrize("driver", [True, False])
+def test_forked_workers_give_their_parents_values(driver, tmp_path, monkeypatch):
+    if not driver:
+        monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+        monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
+    command = sys.executable, "-c", WORKERS
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert ("after a fork" if driver else "Install a driver") in done.stderr
