@@ -1,0 +1,127 @@
+"""Random-walk features: their accuracy, their speed beside SciPy and PyG, and their growth.
+
+Name one part, or none for all: `python -m bench.features accuracy [GRAPH...]`, `speed`, `growth`.
+"""
+
+import multiprocessing
+import re
+import sys
+import time
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+import sme
+from bench.common import best_seconds, header, real_graph, real_names, row, timed
+from bench.families import grid, power_law
+from sme.features import FeatureOptions, compute_features
+from sme.graphs import as_graph
+from tests.truth import SHARED
+from tests.walk_truth import exact_returns, row_errors
+
+FULL_TRUTH = 20_000  # nodes; a larger graph's truth is a sample
+SAMPLE = 512
+STEPS = 8  # the products that each probe takes for 16 columns
+
+
+def walk(matrix, **options):
+    options = FeatureOptions(["random_walk"], **options)
+    return compute_features([as_graph(matrix, options)], options)[0]
+
+
+def accuracy():
+    header("graph", "nodes", "rows within 2%", "95% within", "stated", "worst", "least", "probes")
+    for name in real_names():
+        matrix = real_graph(name)
+        size, result = matrix.shape[0], walk(matrix)
+        nodes = np.random.default_rng(1).permutation(size)[: size if size <= FULL_TRUTH else SAMPLE]
+        errors = row_errors(result.values[nodes], exact_returns(matrix, nodes=nodes))
+        found = f"{np.mean(errors <= 0.02):.1%}", np.quantile(errors, 0.95), result.error
+        row(name, f"{size:,}", *found, errors.max(), float(result.values.min()), result.probes)
+
+
+def speed():
+    header("graph", "sme, s", "without OpenCL", "exact SciPy, float64", "float32", "times as fast")
+    for name in "cora", "wiki-Vote", "pubmed":
+        matrix = real_graph(name)
+        walk(matrix)
+        ours = np.median([timed(sme.random_walk_returns, matrix, seed=k)[0] for k in range(5)])
+        host = timed(sme.random_walk_returns, matrix, device="scipy")[0]
+        exact = [timed(exact_returns, matrix, dtype=kind)[0] for kind in (np.float64, np.float32)]
+        row(name, ours, host, *exact, min(exact) / ours)
+    transforms()
+
+
+def transforms():
+    import torch
+    from torch_geometric import transforms as pyg
+    from torch_geometric.data import Data
+
+    from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
+
+    def as_data(matrix):
+        return Data(
+            edge_index=torch.tensor(np.array(matrix.nonzero())).long(), num_nodes=matrix.shape[0]
+        )
+
+    sets = {}
+    for name in "MUTAG", "PROTEINS", "IMDB-BINARY":
+        data = np.load(SHARED / "gnn" / f"{name}.npz")
+        owners, ends = data["graph_indicator"], data["edge_index"]
+        whole = sp.csr_array((np.ones(ends.shape[1]), ends), shape=(len(owners),) * 2)
+        firsts = np.searchsorted(owners, np.arange(owners.max() + 2))
+        sets[name] = [as_data(whole[a:b, a:b]) for a, b in pairwise(firsts)]
+    for size in 150, 500, 2000:
+        sets[f"power law, {size:,} nodes"] = [as_data(power_law(size, 3 * size))]
+    sets["cora"] = [as_data(real_graph("cora"))]
+
+    header("graphs", "number", "PyG, ms each", "AddRandomWalkPE", "times as fast", "centrality")
+    for name, graphs in sets.items():
+        theirs, ours, centrality = (
+            1e3 * best_seconds(lambda f, each: list(map(f, each)), f, graphs) / len(graphs)
+            for f in (pyg.AddRandomWalkPE(16), AddRandomWalkPE(16), AddSubgraphCentrality())
+        )
+        row(name, f"{len(graphs):,}", theirs, ours, theirs / ours, centrality)
+
+
+def resident(field):
+    """MB of this process, on Linux."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1.024e-3
+
+
+def one_run(matrix):
+    """In a process of its own, so that the peak of memory is this run's."""
+    walk(power_law(20_000, 100_000))
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+    before, seconds, last = resident("VmRSS"), Counter(), ["", 0.0]
+
+    def clock(phase, _):
+        now = time.perf_counter()
+        seconds[last[0]] += now - last[1]
+        last[:] = phase.split()[0], now
+
+    total, result = timed(walk, matrix, progress=clock)
+    per_term = 1e3 * seconds["sampling"] / (STEPS * result.probes)
+    return total, result.probes, per_term, resident("VmHWM"), resident("VmHWM") - before
+
+
+def growth():
+    header("graph", "nodes", "edges", "s", "probes", "ms a term and probe", "peak MB", "MB added")
+    families = {"power law": lambda n: power_law(n, 5 * n), "grid": lambda n: grid(round(n**0.5))}
+    for name, make in families.items():
+        runs = []
+        for matrix in map(make, (100_000, 1_000_000)):
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                runs.append(pool.apply(one_run, [matrix]))
+            sizes = f"{matrix.shape[0]:,}", f"{matrix.nnz // 2:,}"
+            row(name, *sizes, *runs[-1][:3], *(f"{size:,.0f}" for size in runs[-1][3:]))
+        row("ratio", "", "", *np.divide(runs[1], runs[0]))
+
+
+if __name__ == "__main__":
+    parts = {"accuracy": accuracy, "speed": speed, "growth": growth}
+    for part in [parts[sys.argv.pop(1)]] if sys.argv[1:] else parts.values():
+        part()
