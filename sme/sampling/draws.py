@@ -1,0 +1,147 @@
+"""The compiled loops of one hop. Each is a pass of its own over the hop's edges.
+
+A loop that drew, fetched and numbered one edge at a time would wait for each cache miss in turn.
+In separate passes, without branches on the data, the processor overlaps dozens of them.
+
+A hop's `table` has a column for each edge, and the rows source, target and id.
+"""
+
+import numpy as np
+
+from sme.arrays import FloatArray, IntArray
+from sme.estimators.compiled import compiled
+
+TRIES = 4  # rejections for each wanted edge, after which one pass over all weights is cheaper
+
+
+@compiled
+def _random(key: np.uint64, counter: int | np.uint64) -> float:
+    """A number in [0, 1): output `counter` of SplitMix64 (Steele, Lea and Flood 2014)."""
+    bits = key + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@compiled
+def draw_uniform(
+    firsts: IntArray,
+    degrees: IntArray,
+    counts: IntArray,
+    replace: bool,
+    key: np.uint64,
+    rows: IntArray,
+) -> None:
+    """Choose `counts[i]` of the `degrees[i]` rows from `firsts[i]` on, by Floyd's algorithm."""
+    taken_by = np.full(degrees.max(), -1, np.int32)
+    edge = np.uint64(0)
+    for node in range(len(firsts)):
+        first, degree, count = firsts[node], np.int64(degrees[node]), np.int64(counts[node])
+        for last in range(degree - count, degree):
+            if replace:
+                choice = np.uint32(_random(key, edge) * degree)
+            elif count == degree:
+                choice = np.uint32(last)
+            else:
+                choice = np.uint32(_random(key, edge) * (last + 1))
+                choice = np.uint32(last) if taken_by[choice] == node else choice
+                taken_by[choice] = node
+            rows[edge] = first + choice
+            edge += np.uint64(1)
+
+
+@compiled
+def running_sums(starts: IntArray, weights: FloatArray) -> FloatArray:
+    """Sum the weights within each node's edges, so that no other node's weights round them off."""
+    sums = weights.copy()
+    for node in range(len(starts) - 1):
+        for row in range(starts[node] + 1, starts[node + 1]):
+            sums[row] += sums[row - 1]
+    return sums
+
+
+@compiled
+def draw_weighted(
+    firsts: IntArray,
+    degrees: IntArray,
+    counts: IntArray,
+    replace: bool,
+    key: np.uint64,
+    rows: IntArray,
+    weights: FloatArray,
+    sums: FloatArray,
+) -> None:
+    """Choose each row in proportion to its weight among those not yet chosen.
+
+    Bisection with rejection of repeats spares a hub the pass over its edges. Where a few edges
+    hold most of the weight, exponential keys (Efraimidis and Spirakis 2006) draw the rest.
+    """
+    taken_by = np.full(degrees.max(), -1, np.int32)
+    edge = drawn = 0
+    for node in range(len(firsts)):
+        first, degree, end = firsts[node], degrees[node], edge + counts[node]
+        if counts[node] == degree and not replace:
+            for choice in range(degree):
+                rows[edge + choice] = first + choice
+            edge = end
+        own, give_up = sums[first : first + degree], drawn + TRIES * counts[node]
+        while edge < end and drawn < give_up:
+            choice = np.searchsorted(own[:-1], _random(key, drawn) * own[-1], side="right")
+            drawn += 1
+            if replace or taken_by[choice] != node:
+                taken_by[choice], rows[edge] = node, first + choice
+                edge += 1
+        if edge < end:
+            waits = np.full(degree, np.inf)
+            for choice in range(degree):
+                if taken_by[choice] != node:
+                    wait = -np.log1p(-_random(key, drawn + choice))
+                    waits[choice] = np.log(wait) - np.log(weights[first + choice])
+            drawn += degree
+            for choice in np.argsort(waits)[: end - edge]:
+                rows[edge] = first + choice
+                edge += 1
+
+
+@compiled
+def fetch(pairs: IntArray, counts: IntArray, first_target: int, table: IntArray) -> None:
+    """Complete a table that holds the chosen rows of `pairs` in place of the ids."""
+    for edge in range(table.shape[1]):
+        row = table[2, edge]
+        table[0, edge], table[2, edge] = pairs[row, 0], pairs[row, 1]
+    # The targets rise by one at the start of each node's edges.
+    steps, edge = np.zeros(table.shape[1] + 1, np.uint32), 0
+    for count in counts:
+        edge += count
+        steps[edge] += 1
+    for edge in range(table.shape[1]):
+        first_target += steps[edge]
+        table[1, edge] = first_target
+
+
+@compiled
+def number(sources: IntArray, positions: IntArray, known: int) -> IntArray:
+    """Replace nodes by their positions in the batch, which has `known` so far. Return the new."""
+    found, count = np.empty(len(sources), np.uint32), 0
+    for edge, node in enumerate(sources):
+        position = positions[node]
+        is_new = position >> 31  # all ones or all zeros: a branch here would be a coin toss
+        position += is_new & (known + count + 1)
+        sources[edge] = positions[node] = position
+        found[np.uint32(count)] = node
+        count -= is_new
+    return found[:count]
+
+
+@compiled
+def number_apart(table: IntArray, nodes: IntArray, owners: IntArray) -> tuple[IntArray, IntArray]:
+    """As `number`, but each seed owns its own copy of a node. Also return the new ones' owners."""
+    positions = {(owners[place], node): place for place, node in enumerate(nodes)}
+    found, count = np.empty((2, table.shape[1]), np.uint32), 0
+    for edge in range(table.shape[1]):
+        owner, node = owners[table[1, edge]], table[0, edge]
+        table[0, edge] = positions.setdefault((owner, node), len(nodes) + count)
+        if table[0, edge] == len(nodes) + count:
+            found[0, count], found[1, count] = node, owner
+            count += 1
+    return found[0, :count], found[1, :count]

@@ -1,0 +1,58 @@
+"""Which nodes matter: to draw them more often, or to keep their features close at hand."""
+
+import numpy as np
+
+from sme.arrays import FloatArray, IntArray
+from sme.estimators.compiled import compiled
+from sme.sampling.edges import InEdges
+from sme.sampling.neighbours import NeighborOptions, NeighborSampler
+
+CENTRALITY_RTOL = 0.1  # sampling is far noisier than this
+POWER_STEPS = 30  # they bring the estimate of λ₁ within a tenth or so, and β needs no better
+
+
+def centrality(edges: InEdges) -> FloatArray:
+    """Each node's closed walks, exp(βA)[i, i] − 1 at β ≈ 2/λ₁, without directions or loops.
+
+    At a larger β a few nodes would hold all the weight.
+    """
+    from sme.centrality import TELLING_REACH, subgraph_centrality
+
+    matrix = edges.undirected()
+    vector: FloatArray = np.ones(edges.num_nodes)
+    if not matrix.nnz:
+        return np.zeros(edges.num_nodes)
+    for _ in range(POWER_STEPS):
+        vector = matrix @ (vector / np.linalg.norm(vector))
+    beta = TELLING_REACH / float(np.linalg.norm(vector))
+    found = subgraph_centrality(matrix, beta=beta, rtol=CENTRALITY_RTOL, exact_top=0)
+    return np.expm1(found.log_values)
+
+
+def inclusion_probability(
+    sampler: NeighborSampler, seeds: IntArray, options: NeighborOptions, batch_size: int
+) -> FloatArray:
+    """Each node's chance to be in a batch, if the ways to reach it were independent."""
+    edges = sampler.drawable
+    copies = np.bincount(seeds, minlength=edges.num_nodes)
+    included = frontier = np.minimum(copies * batch_size / max(len(seeds), 1), 1)
+    weights = np.broadcast_to(1.0, len(edges.pairs)) if sampler.weights is None else sampler.weights
+    for fan_out in options.num_neighbors:
+        draws = float(fan_out) if fan_out >= 0 else np.inf
+        frontier = (1 - included) * _reached(edges.starts, edges.pairs, weights, frontier, draws)
+        included = included + frontier
+    return np.asarray(included)
+
+
+@compiled
+def _reached(
+    starts: IntArray, pairs: IntArray, weights: FloatArray, frontier: FloatArray, draws: float
+) -> FloatArray:
+    missed = np.ones(len(frontier))
+    for node in np.flatnonzero(frontier):
+        first, end = starts[node], starts[node + 1]
+        total = weights[first:end].sum()
+        for row in range(first, end):
+            chance = 1.0 if draws >= end - first else min(draws * weights[row] / total, 1.0)
+            missed[pairs[row, 0]] *= 1 - frontier[node] * chance
+    return 1 - missed
