@@ -1,0 +1,145 @@
+"""Which attributes of a PyG `Data` belong to nodes or to edges, and how to take a part of them."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import get_worker_info
+from torch_geometric.data import Data, HeteroData
+from torch_geometric.loader.utils import index_select
+
+from sme.errors import InputError
+from sme.sampling.edges import InEdges
+
+Kind: TypeAlias = Literal["node", "edge", "graph"]
+Kinds: TypeAlias = Mapping[str, Kind]
+
+# PyG's layers read these names, so another length is a mistake.
+FIXED_KINDS: Kinds = {"x": "node", "edge_attr": "edge", "edge_weight": "edge"}
+# Where there are as many nodes as edges, a word of the name decides. Edges are asked first.
+TELLING_WORDS: dict[Kind, set[str]] = {
+    "edge": {"e", "edge", "edges"},
+    "node": {"n", "node", "nodes", "x", "y", "pos", "batch", "mask", "feat", "pe", "centrality"},
+}
+HUGE_PAGE_BYTES = 2**22  # from this size on, NumPy asks the kernel for huge pages
+
+
+def as_data(graph: Any) -> Data:
+    """A homogeneous `Data` as it is, or any other graph that sme reads as one."""
+    if isinstance(graph, HeteroData | tuple):
+        name = "A (FeatureStore, GraphStore) pair" if isinstance(graph, tuple) else "HeteroData"
+        raise InputError(f"{name} is not supported. Pass a Data, as to_homogeneous() gives.")
+    if not isinstance(graph, Data):
+        from sme.graphs import GraphOptions, as_graph
+
+        matrix = as_graph(graph, GraphOptions()).adjacency
+        targets, sources = matrix.tocoo().coords
+        edge_index = torch.from_numpy(np.array([sources, targets], np.int64))
+        return Data(edge_index=edge_index, num_nodes=matrix.shape[0])
+    if graph.edge_index is None or "adj_t" in graph:
+        raise InputError(
+            "The Data needs an edge_index. adj_t is not supported: convert the batches."
+        )
+    return graph
+
+
+def in_edges(data: Data, reverse: bool = False) -> InEdges:
+    ends = to_numpy(data.edge_index)
+    return InEdges.from_edge_index(ends[::-1] if reverse else ends, int(data.num_nodes))
+
+
+def to_numpy(values: Any) -> Any:
+    return values.detach().cpu().numpy() if isinstance(values, Tensor) else values
+
+
+def classify(graphs: Iterable[Data], known: Kinds | None = None) -> dict[str, Kind]:
+    """The kind of each attribute, from its length in all of the graphs."""
+    known = known or {}
+    fitting: dict[str, set[Kind]] = {}
+    for graph in graphs:
+        counts: dict[Kind, int] = {"node": graph.num_nodes, "edge": graph.num_edges}
+        for key, value in graph.items():
+            if key in ("edge_index", "num_nodes"):
+                continue
+            length = _length(graph, key, value)
+            fits = {kind for kind, count in counts.items() if count == length}
+            due = known.get(key, FIXED_KINDS.get(key))
+            if due in counts and due not in fits:
+                raise InputError(
+                    f"{key} has {length or 0:,} rows, but there are {counts[due]:,} {due}s. "
+                    f"Give it one for each {due}."
+                )
+            fitting[key] = fitting.get(key, fits) & fits
+    return {key: known.get(key) or _choose(key, fits) for key, fits in fitting.items()}
+
+
+def classify_whole(data: Data, known: Kinds | None = None) -> dict[str, Kind]:
+    """As `classify`, for a graph that is cut into batches: its labels and masks must be cut too."""
+    kinds = classify([data], known)
+    for key, kind in kinds.items():
+        is_label = key == "y" or key.endswith("_mask")
+        if is_label and kind == "graph" and (_length(data, key, data[key]) or 0) > 1:
+            classify([data], {key: "node"})  # which names the fault
+    return kinds
+
+
+def _length(graph: Data, key: str, value: Any) -> int | None:
+    if isinstance(value, Tensor) and value.layout != torch.strided:
+        raise InputError(f"{key} is a sparse tensor, which is not supported. Call to_dense().")
+    if isinstance(value, Tensor | np.ndarray):
+        return int(value.shape[graph.__cat_dim__(key, value)]) if value.ndim else None
+    return len(value) if isinstance(value, list | tuple) else None
+
+
+def _choose(key: str, fits: set[Kind]) -> Kind:
+    if len(fits) < 2:
+        return fits.pop() if fits else "graph"
+    for kind, words in TELLING_WORDS.items():
+        if words.intersection(key.lower().split("_")):
+            return kind
+    raise InputError(
+        f"There are as many nodes as edges, so {key} could belong to either. "
+        f"Name it node_{key} or edge_{key}."
+    )
+
+
+def select(data: Data, kinds: Kinds, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> Data:
+    """A `Data` of the same class with these nodes and edges, which `edge_index` joins."""
+    part = copy.copy(data)
+    for key, kind in kinds.items():
+        if kind != "graph":
+            value = data[key]
+            part[key] = gather(
+                value, nodes if kind == "node" else edges, data.__cat_dim__(key, value)
+            )
+    part.edge_index = edge_index.to(data.edge_index.device)
+    if "num_nodes" in data or "x" not in data:
+        part.num_nodes = len(nodes)
+    return part
+
+
+def gather(value: Any, index: Tensor, dim: int = 0) -> Any:
+    """Take rows of a tensor, an array or a list. An array of numbers gives a tensor."""
+    if isinstance(value, np.ndarray):
+        rows = value.take(index.numpy(), axis=dim)
+        return torch.from_numpy(np.asarray(rows)) if rows.dtype.kind in "biufc" else rows
+    if not isinstance(value, Tensor):
+        return [value[row] for row in index.tolist()]
+    if value.requires_grad or not value.is_cpu:
+        return value.index_select(dim, index.to(value.device))
+    if get_worker_info():
+        return index_select(value, index, dim)  # it writes straight into shared memory
+    return torch.index_select(value, dim, index, out=allocate(value, len(index), dim))
+
+
+def allocate(like: Tensor, length: int, dim: int = 0) -> Tensor:
+    """An empty tensor of another length. In torch's small pages, faults cost more than a copy."""
+    shape = list(like.shape)
+    shape[dim] = length
+    size = torch.Size(shape).numel() * like.element_size()
+    if size < HUGE_PAGE_BYTES or not like.is_cpu:
+        return like.new_empty(shape)
+    return torch.from_numpy(np.empty(size, np.uint8)).view(like.dtype).view(shape)

@@ -1,0 +1,172 @@
+"""Batches of one size from a set of small graphs."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Batch, Data
+
+from sme.errors import InputError
+from sme.gnn.attributes import as_data, classify, to_numpy
+from sme.gnn.loader import Draw, Loader, Made
+from sme.gnn.padding import add_masks, fill_for, fit, keep, leading, pad
+from sme.sampling.sizes import FixedSizeOptions, PaddingReport, Strategy
+
+STRATEGIES = get_args(Strategy)
+
+
+class FixedSizeDataLoader(Loader):
+    """PyG's `DataLoader`, with batches of one shape. A batch's last graph is padding.
+
+    Args:
+        batch_size: The most real graphs in a batch. `fixed_size.num_graphs` − 1 also limits them.
+        fixed_size: By default, a size that the data cannot exceed.
+        strategy: "pad_batch" pads `batch_size` graphs to the size. "stream_pack" takes graphs while
+            they fit it. "pad_graph" pads each graph to it.
+    """
+
+    def __init__(
+        self,
+        dataset: Sequence[Data],
+        batch_size: int | None = None,
+        shuffle: bool = False,
+        follow_batch: list[str] | None = None,
+        exclude_keys: list[str] | None = None,
+        *,
+        fixed_size: FixedSizeOptions | None = None,
+        strategy: Strategy = "pad_batch",
+        seed: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if strategy not in STRATEGIES:
+            raise InputError(f"strategy={strategy!r} is not allowed: it is one of {STRATEGIES}.")
+        if not len(dataset):
+            raise InputError("The data set has no graph. Pass at least one.")
+        if "batch_sampler" in kwargs:
+            raise InputError("batch_sampler is not supported. Pass sampler and batch_size.")
+        slots = getattr(fixed_size, "num_graphs", None)
+        if batch_size is None or (slots and batch_size >= slots):
+            batch_size = (slots or 2) - 1
+        super().__init__(
+            dataset, seed, fixed_size, batch_size=batch_size, shuffle=shuffle, **kwargs
+        )
+        self.strategy, self.follow_batch, self.exclude_keys = strategy, follow_batch, exclude_keys
+        self._most, self._slots = batch_size, slots or batch_size + 1
+
+        sizes: list[tuple[int, int]] = []
+        self._kinds = classify(self._survey(sizes))
+        self._sizes = np.array(sizes)
+        size = fixed_size or FixedSizeOptions.for_sizes(self._sizes, batch_size, strategy)
+        self.fixed_size = self._size = size
+        if strategy == "pad_batch" and size.oversize == "trim":
+            size.require_room(batch_size, "graphs")
+        for index, (nodes, edges) in enumerate(sizes):
+            size.admits(nodes, edges, f"Graph {index}")
+        self._blank = self._without_content(self._graph(0))
+        if strategy == "stream_pack":  # for `len`, which follows each epoch's order from then on
+            self._draws.groups = list(size.pack(range(len(sizes)), self._sizes, batch_size))
+
+    def _graph(self, index: int) -> Data:
+        graph = copy.copy(as_data(self.dataset[index]))
+        graph.num_nodes = graph.num_nodes
+        for key in self.exclude_keys or ():
+            del graph[key]
+        return graph
+
+    def _survey(self, sizes: list[tuple[int, int]]) -> Iterator[Data]:
+        """Read each graph once, for a data set may lie on disk."""
+        for graph in map(self._graph, range(len(self.dataset))):  # type: ignore[arg-type]
+            sizes.append((graph.num_nodes, graph.num_edges))
+            yield graph
+
+    def _without_content(self, graph: Data) -> Data:
+        nothing = np.zeros(graph.num_nodes, bool), np.zeros(graph.num_edges, bool)
+        blank = keep(graph, self._kinds, *nothing)
+        fill = self._size.graph_pad_value
+        for key in (key for key, kind in self._kinds.items() if kind == "graph"):
+            if isinstance(value := graph[key], Tensor):
+                blank[key] = torch.full_like(value, fill_for(value, fill))
+            elif isinstance(value, bool | str):
+                blank[key] = type(value)()
+            elif isinstance(value, int | float):
+                blank[key] = type(value)(fill)
+        return blank
+
+    def _groups(self) -> Any:
+        if self.strategy == "stream_pack":
+            return list(self._size.pack(self.sampler, self._sizes, self._most))
+        return super()._groups()
+
+    def _make(self, draw: Draw) -> Made:
+        graphs = [self._graph(index) for index in draw.items]
+        for graph in graphs:
+            self._check_shapes(graph)
+        join = self._pad_each if self.strategy == "pad_graph" else self._pad_together
+        return join(graphs, draw.seed)
+
+    def _check_shapes(self, graph: Data) -> None:
+        for key, kind in self._kinds.items():
+            value = graph[key]
+            if (
+                kind == "graph"
+                and isinstance(value, Tensor)
+                and value.shape != self._blank[key].shape
+            ):
+                raise InputError(
+                    f"{key} belongs to neither nodes nor edges, and its shape varies. "
+                    "Give it one shape, or name it in exclude_keys."
+                )
+
+    def _pad_together(self, graphs: list[Data], seed: int) -> Made:
+        size, before = self._size, _total(graphs)
+        if not size.admits(*before):
+            return None, PaddingReport(skipped=1)
+        if not size.holds(*before):
+            graphs = self._trim(graphs, seed)
+        nodes, edges = _total(graphs)
+        rest = pad(self._blank, self._kinds, size.num_nodes - nodes, size.num_edges - edges, size)
+        batch = self._collate(graphs, self._blank, rest)
+        add_masks(batch, nodes, edges)
+        return batch, size.report(before, (nodes, edges))
+
+    def _trim(self, graphs: list[Data], seed: int) -> list[Data]:
+        """Cut at random, but leave each graph a node."""
+        nodes, edges = np.cumsum([(0, 0), *(_total([graph]) for graph in graphs)], axis=0).T
+        ends = np.hstack(
+            [to_numpy(g.edge_index) + at for g, at in zip(graphs, nodes, strict=False)]
+        )
+        firsts = nodes[:-1][np.diff(nodes) > 0]
+        kept_nodes, kept_edges = self._size.trim(ends, nodes[-1], seed, spared=firsts)
+        parts = np.split(kept_nodes, nodes[1:-1]), np.split(kept_edges, edges[1:-1])
+        return [
+            keep(graph, self._kinds, *masks) for graph, *masks in zip(graphs, *parts, strict=True)
+        ]
+
+    def _pad_each(self, graphs: list[Data], seed: int) -> Made:
+        fit_one = partial(fit, known=self._kinds, size=self._size, seed=seed)
+        fitted, reports = zip(*map(fit_one, graphs), strict=True)
+        real = [graph for graph in fitted if graph is not None]
+        filler, unused = fit_one(self._blank)
+        report = sum([*reports, *[unused] * (self._slots - 1 - len(real))], PaddingReport())
+        if not real:
+            return None, PaddingReport(skipped=report.skipped)
+        last = copy.copy(self._blank)
+        add_masks(last, 0, 0)
+        batch = self._collate(real, filler, last)
+        batch.batch[~batch.nodes_mask] = self._slots - 1  # pooling then leaves the padding out
+        return batch, replace(report, batches=1)
+
+    def _collate(self, real: list[Data], filler: Data, last: Data) -> Batch:
+        graphs = [*real, *[filler] * (self._slots - 1 - len(real)), last]
+        batch = Batch.from_data_list(graphs, self.follow_batch)
+        batch.graphs_mask = leading(len(real), self._slots, batch)
+        return batch
+
+
+def _total(graphs: list[Data]) -> tuple[int, int]:
+    return sum(graph.num_nodes for graph in graphs), sum(graph.num_edges for graph in graphs)
