@@ -1,17 +1,43 @@
 """The compiled loops of one hop. Each is a pass of its own over the hop's edges.
 
 A loop that drew, fetched and numbered one edge at a time would wait for each cache miss in turn.
-In separate passes, without branches on the data, the processor overlaps dozens of them.
+In separate passes the addresses are known early, so memory is asked for them ahead of time.
 
 A hop's `table` has a column for each edge, and the rows source, target and id.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from sme.arrays import FloatArray, IntArray
 from sme.estimators.compiled import compiled
 
+AHEAD = 256  # edges between asking for memory and using it; 64 take twice as long
 TRIES = 4  # rejections for each wanted edge, after which one pass over all weights is cheaper
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_context: Any, _address: Any) -> Any:
+    """LLVM's hint that an address will soon be read, which numba does not offer."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        # For reading, into the nearest cache, as data.
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
+
+    return types.void(types.uintp), emit
+
+
+@compiled
+def _ask_ahead(array: IntArray, rows: IntArray, now: int) -> None:
+    row = rows[np.uint64(min(now + AHEAD, len(rows) - 1))]
+    _prefetch(array.ctypes.data + np.uint64(array.strides[0]) * row)
 
 
 @compiled
@@ -21,6 +47,16 @@ def _random(key: np.uint64, counter: int | np.uint64) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@compiled
+def locate(starts: IntArray, nodes: IntArray) -> tuple[IntArray, IntArray]:
+    """Each node's first row of edges, and its degree."""
+    firsts, degrees = np.empty_like(nodes), np.empty_like(nodes)
+    for place, node in enumerate(nodes):
+        _ask_ahead(starts, nodes, place)
+        firsts[place], degrees[place] = starts[node], starts[node + 1] - starts[node]
+    return firsts, degrees
 
 
 @compiled
@@ -106,8 +142,9 @@ def draw_weighted(
 @compiled
 def fetch(pairs: IntArray, counts: IntArray, first_target: int, table: IntArray) -> None:
     """Complete a table that holds the chosen rows of `pairs` in place of the ids."""
-    for edge in range(table.shape[1]):
-        row = table[2, edge]
+    rows = table[2]
+    for edge, row in enumerate(rows):
+        _ask_ahead(pairs, rows, edge)
         table[0, edge], table[2, edge] = pairs[row, 0], pairs[row, 1]
     # The targets rise by one at the start of each node's edges.
     steps, edge = np.zeros(table.shape[1] + 1, np.uint32), 0
@@ -124,6 +161,7 @@ def number(sources: IntArray, positions: IntArray, known: int) -> IntArray:
     """Replace nodes by their positions in the batch, which has `known` so far. Return the new."""
     found, count = np.empty(len(sources), np.uint32), 0
     for edge, node in enumerate(sources):
+        _ask_ahead(positions, sources, edge)
         position = positions[node]
         is_new = position >> 31  # all ones or all zeros: a branch here would be a coin toss
         position += is_new & (known + count + 1)

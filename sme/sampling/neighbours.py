@@ -122,9 +122,8 @@ class NeighborSampler:
         self, frontier: IntArray, known: int, fan_out: int, replace: bool, key: Any, room: int
     ) -> IntArray:
         """Draw edges into the frontier, which is the last of the `known` nodes."""
-        starts, replace = self.drawable.starts, replace and fan_out >= 0
-        firsts = starts.take(frontier)
-        degrees = starts[1:].take(frontier) - firsts
+        firsts, degrees = draws.locate(self.drawable.starts, frontier)
+        replace = replace and fan_out >= 0
         most = np.uint32(fan_out if fan_out >= 0 else MAX_COUNT)
         counts = (degrees > 0) * most if replace else np.minimum(degrees, most)
         if (total := int(counts.sum())) > room:

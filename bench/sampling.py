@@ -1,0 +1,152 @@
+"""Race the neighbour loader against pyg-lib and DGL, and compare full fan-out with pyg-lib's.
+
+    python -m bench.sampling [race] [match] [scale] [cache] [padding]
+
+The peers need an environment of their own: docs/benchmarks.md gives its commands.
+"""
+
+import os
+import resource
+import sys
+import time
+from itertools import islice, pairwise
+
+import numpy as np
+import torch
+from torch_geometric.data import Data
+from torch_geometric.loader import NeighborLoader as PygLoader
+
+from bench.common import header, row, timed
+from bench.families import power_law
+from sme.gnn import FeatureStore, FixedSizeDataLoader, NeighborLoader
+from tests.truth import SHARED
+
+FAN_OUT, BATCH_SIZE, NUM_FEATURES = [15, 10, 5], 1024, 100
+NUM_BATCHES, ROUNDS = 10, 3
+
+
+def generated(size=500_000):
+    arcs = power_law(size, int(15.13 * size)).tocoo()  # repeats merge, which leaves 30 a node
+    return Data(edge_index=torch.from_numpy(np.array(arcs.coords, np.int64)), num_nodes=size)
+
+
+def pyg_style(kind, data, **options):
+    loader = kind(data, FAN_OUT, batch_size=BATCH_SIZE, shuffle=True, **options)
+    return (batch.num_edges for batch in loader)
+
+
+def dgl_style(data):
+    """DGL's fused sampler, called directly. It lists the seeds' fan-out last."""
+    os.environ["DGLBACKEND"] = "pytorch"
+    import dgl
+
+    graph = dgl.graph(tuple(data.edge_index), num_nodes=data.num_nodes).formats("csc")
+    sampler = dgl.dataloading.NeighborSampler(FAN_OUT[::-1], fused=True)
+
+    def edges(seeds):
+        dgl.utils.set_num_threads(torch.get_num_threads())
+        nodes, _, blocks = sampler.sample_blocks(graph, seeds)
+        if data.x is not None:
+            data.x.index_select(0, nodes)
+        return sum(block.num_edges() for block in blocks)
+
+    return map(edges, torch.randperm(data.num_nodes).split(BATCH_SIZE))
+
+
+def rates(streams):
+    """Each stream's median of millions of edges a second, over rounds that take turns."""
+    found = {name: [] for name in streams}
+    for _ in range(ROUNDS):
+        for name, stream in streams.items():
+            next(stream)
+            seconds, edges = timed(sum, islice(stream, NUM_BATCHES))
+            found[name].append(edges / seconds / 1e6)
+    return {name: float(np.median(values)) for name, values in found.items()}
+
+
+def race():
+    data = generated()
+    print(f"{data.num_nodes:,} nodes, {data.num_edges:,} nonzeros. Millions of edges a second:")
+    header("features", "threads", "sme", "pyg-lib", "DGL", "sme over the faster")
+    for width in 0, NUM_FEATURES:
+        data.x = torch.rand(data.num_nodes, width) if width else None
+        streams = {"sme": pyg_style(NeighborLoader, data), "pyg-lib": pyg_style(PygLoader, data)}
+        streams["DGL"] = dgl_style(data)
+        for threads in 1, 2:
+            torch.set_num_threads(threads)
+            ours, *peers = rates(streams).values()
+            row(width, threads, ours, *peers, ours / max(peers))
+
+
+def match():
+    """Every attribute that pyg-lib's batches have, on a shuffled multigraph with one-way edges.
+
+    On a much smaller graph PyG sorts the edges unstably, and only their order differs.
+    """
+    torch.manual_seed(0)
+    data = Data(torch.rand(30_000, 4), torch.randint(30_000, (2, 150_000)), torch.rand(150_000, 2))
+    seeds, same, total = torch.rand(30_000) < 0.05, 0, 0
+    for options in {}, {"replace": True}, {"disjoint": True}, {"subgraph_type": "bidirectional"}:
+        loaders = (
+            kind(data, [-1] * 3, seeds, batch_size=16, **options)
+            for kind in (NeighborLoader, PygLoader)
+        )
+        for ours, theirs in zip(*loaders, strict=True):
+            # Of parallel edges, a bidirectional subgraph keeps any one.
+            open_ = {"e_id", "edge_attr"} if "subgraph_type" in options else set()
+            same += all(
+                np.array_equal(ours[key], theirs[key]) for key in set(theirs.keys()) - open_
+            )
+            total += 1
+    print(f"Full fan-out: {same} of {total} batches equal pyg-lib's.")
+
+
+def scale():
+    torch.set_num_threads(1)
+    header("nodes", "nonzeros", "set-up, s", "millions of edges a second", "peak of the run, GB")
+    next(pyg_style(NeighborLoader, generated(2000)))
+    for size in 50_000, 500_000, 5_000_000:
+        ends = torch.from_numpy(np.random.default_rng(0).integers(size, size=(2, 30 * size)))
+        start = time.perf_counter()
+        stream = pyg_style(NeighborLoader, Data(edge_index=ends, num_nodes=size))
+        set_up, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF)
+        row(f"{size:,}", f"{30 * size:,}", set_up, rates({"": stream})[""], peak.ru_maxrss / 1e6)
+
+
+def cache():
+    """Hit rates on PubMed, with a tenth of the rows hot and fan-out [10, 10]."""
+    arrays = np.load(SHARED / "gnn" / "pubmed.npz")
+    data = Data(edge_index=torch.from_numpy(arrays["edge_index"]), num_nodes=len(arrays["y"]))
+    orders = "probability", "degree", "centrality"
+    header("seeds", *orders)
+    for seeds, size in (np.flatnonzero(arrays["train_mask"]), 20), (np.arange(data.num_nodes), 256):
+        stores = [FeatureStore(arrays["y"], 0.1, order) for order in orders]
+        for store in stores:
+            options = {"batch_size": size, "shuffle": True, "seed": 0, "feature_store": store}
+            loader = NeighborLoader(data, [10, 10], seeds, **options)
+            for _ in range(10):
+                list(loader)
+        row(f"{len(seeds):,}", *(f"{store.hit_rate:.0%}" for store in stores))
+
+
+def padding():
+    """The share of the nodes that are padding, at the default sizes for 32 graphs a batch."""
+    strategies = "pad_graph", "pad_batch", "stream_pack"
+    header("set", *strategies)
+    for name in "MUTAG", "PROTEINS", "IMDB-BINARY":
+        arrays = np.load(SHARED / "gnn" / f"{name}.npz")
+        owners, ends = arrays["graph_indicator"], torch.from_numpy(arrays["edge_index"])
+        graphs = [
+            Data(edge_index=ends[:, (ends[0] >= a) & (ends[0] < b)] - a, num_nodes=b - a)
+            for a, b in pairwise(np.searchsorted(owners, np.arange(owners.max() + 2)).tolist())
+        ]
+        loaders = [FixedSizeDataLoader(graphs, 32, True, strategy=s, seed=0) for s in strategies]
+        for loader in loaders:
+            list(loader)
+        row(name, *(f"{loader.padding.node_waste:.0%}" for loader in loaders))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (race, match, scale, cache, padding)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
