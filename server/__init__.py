@@ -1,5 +1,5 @@
-"""The HTTP interface."""
+"""The HTTP interface. `app.serve` starts it.
 
-from sme.server.app import create_app, serve
-
-__all__ = ["create_app", "serve"]
+A request becomes a job (`jobs`), which borrows a process (`pool`, `worker`) to read its graphs and
+to compute. Graphs, results and jobs are kept in the data folder (`store`, `graphs`).
+"""

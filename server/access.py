@@ -38,6 +38,8 @@ def _from_another_site(request: Request) -> bool:
     try:
         # A site that points its own name at this machine sends that name as the host.
         renamed = is_loopback(listening_on) and not is_loopback(urlsplit(f"//{host}").hostname)
+        if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+            return True  # such as an image, which sends no origin
         return renamed or (origin is not None and urlsplit(origin).netloc != host)
     except ValueError:
         return True

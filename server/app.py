@@ -1,40 +1,117 @@
 """Put the application together, and run it."""
 
+import importlib.util
+import logging
+import signal
+import socket
+import sys
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 import uvicorn
 from fastapi import Depends, FastAPI
+from fastapi_offline import FastAPIOffline
 
 from sme.errors import InputError
-from sme.server import problems, routes
+from sme.server import keys, monitoring, problems, resources, routes
 from sme.server.access import guard, is_loopback
+from sme.server.folders import open_store
+from sme.server.graphs import Graphs
+from sme.server.jobs import Jobs
+from sme.server.service import Service
+from sme.server.settings import Settings
+from sme.server.store import Store
 
-WORKERS = 4  # each job uses the whole device, so more at once would only add memory
-SHUTDOWN_SECONDS = 1  # then running jobs are stopped
+SHUTDOWN_SECONDS = 3  # for answers that are on their way
+KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first
+
+log = logging.getLogger(__name__)
 
 
-def create_app(token: str | None = None) -> FastAPI:
-    """The application. With a token, every route under /v1 needs it as a bearer token."""
-
+def create_app(settings: Settings, store: Store) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with ThreadPoolExecutor(WORKERS, "sme") as app.state.workers:
-            yield
+        keys.code()  # now, before an upgrade can change the files under a running server
+        graphs = Graphs(store)
+        jobs = Jobs(store, graphs, settings)
+        app.state.service = Service(settings, store, graphs, jobs)
+        yield
+        await jobs.close()
 
-    app = FastAPI(title="sme", version=version("sme-graph"), lifespan=lifespan, redoc_url=None)
-    app.include_router(routes.api, dependencies=[Depends(guard(token))], responses=problems.SCHEMA)
-    app.include_router(routes.health)
+    app = FastAPIOffline(
+        title="sme",
+        version=version("sme-graph"),
+        lifespan=lifespan,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    guarded = [Depends(guard(settings.token))]
+    for router in routes.router, resources.router:
+        app.include_router(router, prefix="/v1", dependencies=guarded, responses=problems.SCHEMA)
+    app.include_router(resources.operations, dependencies=guarded, responses=problems.SCHEMA)
+
+    @app.get("/healthz")
+    async def healthz() -> dict[str, str]:
+        return {"status": "ok"}
+
     problems.answer_with_problems(app)
+    app.add_middleware(monitoring.Observed)
     return app
 
 
-def serve(host: str, port: int, token: str | None) -> None:
-    if not token and not is_loopback(host):
+def serve(settings: Settings) -> None:
+    _check(settings)
+    monitoring.log_as_json()
+    with _listen(settings.host, settings.port) as listener:
+        host, port = listener.getsockname()[:2]
+        with open_store(settings, port) as store:
+            app = create_app(settings, store)
+            config = uvicorn.Config(
+                app,
+                log_config=None,
+                access_log=False,
+                timeout_keep_alive=KEEP_ALIVE_SECONDS,
+                timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+            )
+            url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+            # uvicorn raises the signal again once it has stopped.
+            for stop in signal.SIGINT, signal.SIGTERM:
+                signal.signal(stop, lambda *_: sys.exit())
+            log.info(f"Serving on {url} with the data in {store.folder}")
+            _Server(config, app).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, app: FastAPI) -> None:
+        super().__init__(config)
+        self._app = app
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Those who wait for a job get its address, before uvicorn waits for them."""
+        self._app.state.service.stopping.set()
+        log.info("Stopping")
+        await super().shutdown(sockets)
+
+
+def _check(settings: Settings) -> None:
+    if not settings.token and not is_loopback(settings.host):
         raise InputError(
-            f'Other machines could reach a server on "{host}". Set --token or SME_TOKEN, '
+            f'Other machines could reach a server on "{settings.host}". Set --token or SME_TOKEN, '
             "or leave out --host."
         )
-    uvicorn.run(create_app(token), host=host, port=port, timeout_graceful_shutdown=SHUTDOWN_SECONDS)
+    if settings.scheduler and not importlib.util.find_spec("distributed"):
+        raise InputError('--scheduler needs Dask. Install sme with the extra "dask".')
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=socket.SOMAXCONN)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port} ({error.strerror}). "
+            "Give another --port or --host."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or small answers wait 40 ms
+    return listener

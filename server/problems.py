@@ -1,17 +1,19 @@
 """Answer every error with an RFC 9457 problem document."""
 
+import reprlib
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sme.errors import PROBLEM_MEDIA_TYPE, InputError, SmeError
+
+RETRY_SECONDS = 1  # a queue of small jobs has room again by then
 
 
 class Problem(BaseModel):
@@ -21,49 +23,47 @@ class Problem(BaseModel):
     detail: str
 
 
+_CONTENT = {PROBLEM_MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
 SCHEMA: dict[int | str, dict[str, Any]] = {
-    "4XX": {
-        "description": "The request is wrong, or past a limit.",
-        "content": {PROBLEM_MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
-    }
+    "4XX": {"description": "Bad input, a limit, or (429) a full queue.", "content": _CONTENT},
+    "5XX": {"description": "A failed device (503) or a full store (507).", "content": _CONTENT},
 }
 
 
+def problem_of(error: Exception) -> Problem:
+    kind, status = "about:blank", HTTPStatus.INTERNAL_SERVER_ERROR
+    match error:
+        case SmeError():
+            kind, status, detail = error.problem_type(), error.status, str(error)
+        case RequestValidationError():
+            return problem_of(InputError(" ".join(map(_fault, error.errors()))))
+        case HTTPException():
+            status, detail = HTTPStatus(error.status_code), error.detail
+        case ClientDisconnect():
+            status, detail = HTTPStatus.BAD_REQUEST, "The client went away."
+        case _:
+            detail = "The server failed. Its log has the cause."
+    readable = detail.encode(errors="backslashreplace").decode()  # it may quote half a surrogate
+    return Problem(type=kind, title=status.phrase, status=status, detail=readable)
+
+
+def respond(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    if problem.status == HTTPStatus.TOO_MANY_REQUESTS:
+        headers = {"Retry-After": str(RETRY_SECONDS)}
+    return Response(problem.model_dump_json(), problem.status, headers, PROBLEM_MEDIA_TYPE)
+
+
 def answer_with_problems(app: FastAPI) -> None:
-    @app.exception_handler(SmeError)
-    async def own(request: Request, error: SmeError) -> JSONResponse:
-        return _answer(error.status, str(error), error.problem_type())
+    async def answer(request: Request, error: Exception) -> Response:
+        return respond(problem_of(error), getattr(error, "headers", None))
 
-    @app.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        faults = (
-            f"{fault['loc'][-1]} is not an option. /docs lists them."
-            if fault["type"] == "extra_forbidden"
-            else f"{fault['loc'][-1]}={fault['input']}: {fault['msg']}."
-            for fault in error.errors()
-        )
-        return await own(request, InputError(" ".join(faults)))
-
-    @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> JSONResponse:
-        return _answer(HTTPStatus(error.status_code), error.detail, headers=error.headers)
-
-    @app.exception_handler(ClientDisconnect)
-    async def abandoned(request: Request, error: ClientDisconnect) -> JSONResponse:
-        return _answer(HTTPStatus.BAD_REQUEST, "The client went away.")
-
-    @app.exception_handler(Exception)
-    async def unexpected(request: Request, error: Exception) -> JSONResponse:
-        return _answer(
-            HTTPStatus.INTERNAL_SERVER_ERROR, "The server failed. Its log has the cause."
-        )
+    for kind in SmeError, RequestValidationError, HTTPException, ClientDisconnect, Exception:
+        app.add_exception_handler(kind, answer)
 
 
-def _answer(
-    status: HTTPStatus,
-    detail: str,
-    kind: str = "about:blank",
-    headers: Mapping[str, str] | None = None,
-) -> JSONResponse:
-    problem = Problem(type=kind, title=status.phrase, status=status, detail=detail)
-    return JSONResponse(problem.model_dump(), status, headers, PROBLEM_MEDIA_TYPE)
+def _fault(fault: Mapping[str, Any]) -> str:
+    name = next((part for part in fault["loc"][::-1] if isinstance(part, str)), "body")
+    if fault["type"] == "extra_forbidden":
+        return f"{name} is not an option. /docs lists them."
+    given = "" if fault["type"] == "missing" else f"={reprlib.repr(fault.get('input'))}"
+    return f"{name}{given}: {fault['msg']}."

@@ -1,124 +1,176 @@
-"""The routes."""
+"""The routes that start work: one for each kind of computation, and the upload of a graph."""
 
-import io
-from typing import TYPE_CHECKING, Annotated, Any
+from http import HTTPStatus
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import JSONResponse
-from pydantic import Field
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 
-from sme import backends, export
-from sme.centrality import CentralityOptions, compute_centrality
 from sme.errors import InputError
-from sme.graphs import Graph
-from sme.server import uploads
-from sme.server.uploads import Upload, only
-from sme.server.work import query_model, run
-from sme.spectra import DistanceOptions, SpectrogramOptions, compute_spectrograms, distances_between
-from sme.traces import EstradaOptions, HeatOptions, compute_estrada_index, compute_heat_traces
+from sme.graphs import GraphOptions
+from sme.kinds import KINDS, Comparison, Kind
+from sme.options import Options, declared
+from sme.ranking import Centrality
+from sme.server import keys, schemas, uploads, waiting
+from sme.server.graphs import StoredGraph
+from sme.server.records import UPLOAD, Work
+from sme.server.schemas import Count, Id, View, Wait
+from sme.server.service import service_of
+from sme.spectra import MAX_COMPARED
 
-api = APIRouter(prefix="/v1")
-health = APIRouter()
+MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
 
-if TYPE_CHECKING:
-    CentralityQuery = Any
-    SpectrogramQuery = Any
-    DistanceQuery = Any
-    HeatQuery = Any
-    EstradaQuery = Any
-else:
-    CentralityQuery = query_model(
-        CentralityOptions,
-        top=(
-            int,
-            Field(export.DEFAULT_TOP, ge=0, description="The rows of the ranking to return."),
-        ),
-        all=(bool, Field(False, description="Return the whole ranking.")),
+router = APIRouter()
+
+Name = Annotated[
+    str | None, Field(max_length=255, description="What to call a body that is not a form.")
+]
+
+
+class _Computing(BaseModel, extra="forbid"):
+    graph: list[Id] = Field([], description="A stored graph, in place of a body.")
+    wait: Wait = schemas.DEFAULT_WAIT
+    name: Name = None
+
+
+class _Storing(BaseModel, extra="forbid"):
+    keep: bool = Field(True, description="If false, the graph may leave the cache when unused.")
+    wait: Wait = schemas.MAX_WAIT
+    name: Name = None
+
+
+class _Compared(BaseModel, extra="forbid"):
+    graphs: list[Id] = Field(max_length=MAX_COMPARED)
+
+
+class Order(BaseModel, extra="forbid", strict=True):
+    """A computation on stored graphs."""
+
+    kind: str = Field(json_schema_extra={"enum": list(KINDS)})
+    graphs: list[Id] = Field(min_length=1, max_length=MAX_COMPARED)
+    options: dict[str, Any] = Field({}, description="As the kind's own route has them.")
+    sizes: Annotated[list[Count], Field(min_length=1)] | None = Field(
+        None, description="Cut the one graph into graphs of so many nodes each."
     )
-    SpectrogramQuery, DistanceQuery, HeatQuery, EstradaQuery = map(
-        query_model, (SpectrogramOptions, DistanceOptions, HeatOptions, EstradaOptions)
-    )
+    wait: Wait = schemas.DEFAULT_WAIT
 
 
-@api.post("/centrality", openapi_extra=uploads.SCHEMA)
-async def centrality(request: Request, query: Annotated[CentralityQuery, Query()]) -> Response:
-    """Rank the nodes by subgraph centrality. `Accept: application/x-npz` gives every value."""
+def _query(name: str, options: type[Options], *bases: type[BaseModel], only: Any = None) -> Any:
+    """The options as query parameters. A misspelt one is an error, and not a silent default."""
+    fields: dict[str, Any] = {
+        option.name: (option.as_parameter, None if option.takes_list else option.default)
+        for option in declared(options)
+        if only is None or option.name in only
+    }
+    return Annotated[create_model(name, __base__=bases, **fields), Query()]
 
-    def job(files: list[Upload], options: CentralityOptions) -> Response:
-        graph = only(files).read(options)
-        return _answer(
-            request, compute_centrality(graph, options), graph, None if query.all else query.top
+
+def _checked(kind: type[Options], given: dict[str, Any]) -> dict[str, Any]:
+    """The options among `given` that differ from their defaults, once they have been checked."""
+    names = {option.name: option.default for option in declared(kind)}
+    options = kind(**{name: given[name] for name in names if given.get(name) is not None})
+    return {name: getattr(options, name) for name in names if getattr(options, name) != names[name]}
+
+
+def _add_route(name: str, kind: Kind) -> None:
+    compares = kind.result is Comparison
+    bases = (_Computing, View) if kind.result is Centrality else (_Computing,)
+
+    async def compute(request: Request, query: Any) -> Response:
+        options, ids = _checked(kind.options, query.model_dump()), query.graph
+        if compares and request.headers.get("Content-Type", "").startswith("application/json"):
+            ids = ids + (await _json_body(request, _Compared)).graphs
+            return await start(request, query, options, ids, uploads.Uploads(request))
+        _admit(request)
+        async with uploads.receiving(request, query.name) as files:
+            return await start(request, query, options, ids, files)
+
+    async def start(
+        request: Request, query: Any, options: Any, ids: list[str], files: uploads.Uploads
+    ) -> Response:
+        sources = waiting.stored(request, ids, {} if files else options)
+        sources += map(waiting.uploaded, files)
+        if not compares:
+            _expect_one(len(sources))
+        view = query.model_dump(include=set(View.model_fields))
+        asked = {field: value for field, value in view.items() if field in request.query_params}
+        work = Work(kind=name, sources=sources, options=options, view=asked)
+        return await waiting.run(request, work, query.wait, files)
+
+    compute.__annotations__["query"] = _query(name, kind.options, *bases)
+    router.post(
+        f"/{name}",
+        name=name,
+        summary=kind.summary,
+        responses=schemas.answers(schemas.REPORTS[name]),
+        openapi_extra={"requestBody": uploads.SEVERAL_SCHEMA if compares else uploads.SCHEMA},
+    )(compute)
+
+
+for _name, _kind in KINDS.items():
+    _add_route(_name, _kind)
+
+
+async def store_graph(request: Request, query: Any) -> Response:
+    """Read a graph once. `?graph=ID` then stands for it, until it is deleted."""
+    options = _checked(GraphOptions, query.model_dump())
+    _admit(request)
+    async with uploads.receiving(request, query.name) as files:
+        _expect_one(len(files))
+        sources = [waiting.uploaded(files[0])]
+        work = Work(kind=UPLOAD, sources=sources, options=options, keep=query.keep)
+        return await waiting.run(request, work, query.wait, files)
+
+
+store_graph.__annotations__["query"] = _query(UPLOAD, GraphOptions, _Storing, only=keys.FOR_FILES)
+router.post(
+    "/graphs",
+    status_code=HTTPStatus.CREATED,
+    response_model=StoredGraph,
+    responses=schemas.ACCEPTED,
+    openapi_extra={"requestBody": uploads.SCHEMA | {"required": True}},
+)(store_graph)
+
+_ORDER = {"required": True, "content": {"application/json": {"schema": Order.model_json_schema()}}}
+
+
+@router.post(
+    "/jobs", responses=schemas.answers(schemas.ANY_RESULT), openapi_extra={"requestBody": _ORDER}
+)
+async def start_job(request: Request) -> Response:
+    """Run one computation on many stored graphs. Several results come as a list."""
+    order = await _json_body(request, Order)
+    if order.kind not in KINDS:
+        raise InputError(f"There is no such kind. Choose from {', '.join(KINDS)}.")
+    if order.sizes and len(order.graphs) > 1:
+        raise InputError("The sizes cut one graph into parts. Name only that one.")
+    kind = KINDS[order.kind].options
+    if strays := order.options.keys() - {option.name for option in declared(kind)}:
+        raise InputError(f"{min(strays)} is not an option. /docs lists them.")
+    options = _checked(kind, order.options)
+    sources = waiting.stored(request, order.graphs, options)
+    work = Work(kind=order.kind, sources=sources, options=options, sizes=order.sizes)
+    return await waiting.run(request, work, order.wait)
+
+
+def _admit(request: Request) -> None:
+    """Refuse a large body before it is sent. A small one may have a stored answer."""
+    if (size := uploads.declared_size(request)) > MAX_JSON_BYTES:
+        service_of(request).jobs.admit(size // waiting.BYTES_PER_EDGE)
+
+
+def _expect_one(count: int) -> None:
+    if count != 1:
+        raise InputError(
+            f"The request has {count} graphs, and needs one: as its body "
+            "(curl --data-binary @edges.txt), or a stored one (?graph=ID)."
         )
 
-    return await run(request, CentralityOptions, query, job)
 
-
-@api.post("/spectrogram", openapi_extra=uploads.SCHEMA)
-async def spectrogram(request: Request, query: Annotated[SpectrogramQuery, Query()]) -> Response:
-    """Count the eigenvalues in bins."""
-
-    def job(files: list[Upload], options: SpectrogramOptions) -> Response:
-        graph = only(files).read(options)
-        return _answer(request, compute_spectrograms([graph], options)[0], graph)
-
-    return await run(request, SpectrogramOptions, query, job)
-
-
-@api.post("/compare", openapi_extra=uploads.SEVERAL_SCHEMA)
-async def compare(request: Request, query: Annotated[DistanceQuery, Query()]) -> Response:
-    """Give the Wasserstein-1 distances between the spectra of the files of a multipart form."""
-
-    def job(files: list[Upload], options: DistanceOptions) -> Response:
-        if len(files) < 2:
-            raise InputError(
-                "Send at least two graphs, as a form: curl -F file=@a.txt -F file=@b.txt"
-            )
-        graphs, names = [file.read(options) for file in files], [file.name for file in files]
-        spectra = compute_spectrograms(graphs, SpectrogramOptions(**vars(options)))
-        return JSONResponse(
-            export.to_comparison(names, graphs, spectra, distances_between(spectra))
-        )
-
-    return await run(request, DistanceOptions, query, job)
-
-
-@api.post("/heat-trace", openapi_extra=uploads.SCHEMA)
-async def heat_trace(request: Request, query: Annotated[HeatQuery, Query()]) -> Response:
-    """Give the trace of exp(−tL) at each time: the NetLSD signature."""
-
-    def job(files: list[Upload], options: HeatOptions) -> Response:
-        graph = only(files).read(options)
-        return _answer(request, compute_heat_traces([graph], options)[0], graph)
-
-    return await run(request, HeatOptions, query, job)
-
-
-@api.post("/estrada-index", openapi_extra=uploads.SCHEMA)
-async def estrada_index(request: Request, query: Annotated[EstradaQuery, Query()]) -> Response:
-    """Give the trace of exp(βA)."""
-
-    def job(files: list[Upload], options: EstradaOptions) -> Response:
-        graph = only(files).read(options)
-        return _answer(request, compute_estrada_index(graph, options), graph)
-
-    return await run(request, EstradaOptions, query, job)
-
-
-@api.get("/devices")
-def devices() -> list[backends.DeviceInfo]:
-    """List the devices. The first one without a `problem` is the default."""
-    return backends.devices()
-
-
-@health.get("/healthz")
-async def healthz() -> dict[str, str]:
-    return {"status": "ok"}
-
-
-def _answer(
-    request: Request, result: export.Result, graph: Graph, top: int | None = None
-) -> Response:
-    if export.NPZ_MEDIA_TYPE in request.headers.get("Accept", ""):
-        export.write_npz(result, body := io.BytesIO(), labels=False)
-        return Response(body.getvalue(), media_type=export.NPZ_MEDIA_TYPE)
-    return JSONResponse(export.to_report(result, graph, top))
+async def _json_body(request: Request, model: type[BaseModel]) -> Any:
+    body = b"".join([chunk async for chunk in uploads.limited(request, MAX_JSON_BYTES)])
+    try:
+        return model.model_validate_json(body)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None

@@ -1,117 +1,160 @@
-"""Receive a request's graph files, on disk and under a limit."""
+"""Stream a request's body into the data folder, under a limit."""
 
+import hashlib
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from http import HTTPStatus
-from tempfile import SpooledTemporaryFile
-from typing import Any, BinaryIO, cast
+from pathlib import Path
+from typing import Any
 
 from fastapi import HTTPException, Request
-from starlette.datastructures import UploadFile
-from starlette.types import Message
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
 
-from sme.errors import InputError
-from sme.graphs import Graph, GraphOptions, read_stream
+from sme.errors import InputError, LimitError
 from sme.graphs.limits import MAX_LINE
+from sme.server import disk
+from sme.server.service import service_of
+from sme.server.settings import GIBIBYTE
 
-MAX_BODY_BYTES = 8 << 30  # an edge list of half a billion lines
-IN_MEMORY_BYTES = 1 << 20
+MAX_FILES = 1000  # in one form; each takes a few milliseconds to store
+MAX_PART_HEADERS = 1 << 14  # bytes, as for the request's own headers
+BODY_NAME = "the request's body"
 
 _BINARY = {"type": "string", "format": "binary"}
-SCHEMA: dict[str, Any] = {
-    "requestBody": {
-        "description": 'A graph file, or JSON such as `{"edges": [["a", "b"], ["b", "c"]]}`.',
-        "required": True,
-        "content": {
-            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _BINARY}}},
-            "application/octet-stream": {"schema": _BINARY},
-            "application/json": {
-                "schema": {"type": "object"},
-                "example": {"edges": [[1, 2], [2, 3]]},
-            },
-        },
-    }
-}
-
 _FILES = {"type": "object", "properties": {"file": {"type": "array", "items": _BINARY}}}
+_EDGES = {"schema": {"type": "object"}, "example": {"edges": [[1, 2], [2, 3]]}}
+SCHEMA: dict[str, Any] = {
+    "description": 'A graph file, or JSON such as `{"edges": [["a", "b"], ["b", "c"]]}`.',
+    "content": {
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _BINARY}}},
+        "application/octet-stream": {"schema": _BINARY},
+        "application/json": _EDGES,
+    },
+}
 SEVERAL_SCHEMA: dict[str, Any] = {
-    "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILES}}}
+    "description": "Graph files, or the ids of stored graphs.",
+    "content": {
+        "multipart/form-data": {"schema": _FILES},
+        "application/json": {"schema": {"type": "object"}, "example": {"graphs": ["…", "…"]}},
+    },
 }
 
 
-@dataclass(frozen=True)
 class Upload:
-    stream: BinaryIO
-    name: str
+    """A scratch file of the store."""
 
-    def read(self, options: GraphOptions) -> Graph:
-        return read_stream(self.stream, self.name, options)
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name, self.size = path, name, 0
+        self.digest = hashlib.sha256()
+
+    def write(self, data: bytes) -> None:
+        with disk.writing(), self.path.open("ab") as stream:
+            stream.write(data)
+        self.digest.update(data)
+        self.size += len(data)
+
+
+class Uploads(list[Upload], ExitStack):
+    """The files of one request. They are removed when it ends, unless a job has taken them."""
+
+    def __init__(self, request: Request) -> None:
+        ExitStack.__init__(self)
+        self._store = service_of(request).store
+
+    def begin(self, name: str) -> Upload:
+        if len(self) == MAX_FILES:
+            raise LimitError(f"The form has more than the limit of {MAX_FILES:,} files.")
+        self.append(Upload(self.enter_context(self._store.scratch()), name))
+        return self[-1]
 
 
 @asynccontextmanager
-async def receiving(request: Request) -> AsyncIterator[list[Upload]]:
-    """The files of a multipart form, or else the whole body as one file."""
-    request = _limited(request)
-    media_type = request.headers.get("Content-Type", "").lower()
-    if media_type.startswith("multipart/form-data"):
-        async with request.form() as form:
-            uploads = []
-            for field, part in form.multi_items():
-                if not isinstance(part, UploadFile):
-                    raise InputError(
-                        f'The form\'s field "{field}" is not a file. Send the graph as a file '
-                        "(curl -F file=@edges.txt), and options in the query string."
-                    )
-                uploads.append(Upload(part.file, part.filename or field))
-            yield uploads
-    else:
-        with SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
-            async for chunk in request.stream():
-                body.write(chunk)
-            uploads = [Upload(cast(BinaryIO, body), "the request's body")] if body.tell() else []
-            body.seek(0)
-            if media_type.startswith("application/x-www-form-urlencoded"):
-                _refuse_joined_lines(body.read(MAX_LINE))
-                body.seek(0)
-            yield uploads
+async def receiving(request: Request, name: str | None = None) -> AsyncIterator[Uploads]:
+    """The files of a multipart form, or else the whole body as one file, if it is not empty."""
+    media_type, details = parse_options_header(request.headers.get("Content-Type"))
+    chunks = limited(request, service_of(request).settings.max_upload * GIBIBYTE)
+    with Uploads(request) as uploads:
+        if media_type.lower() == b"multipart/form-data":
+            with _form(details.get(b"boundary", b""), uploads) as parser:
+                async for chunk in chunks:
+                    parser.write(chunk)
+        else:
+            async for chunk in chunks:
+                (uploads[0] if uploads else uploads.begin(name or BODY_NAME)).write(chunk)
+            if uploads and media_type.lower() == b"application/x-www-form-urlencoded":
+                _refuse_joined_lines(uploads[0].path)
+        yield uploads
 
 
-def only(uploads: list[Upload]) -> Upload:
-    if len(uploads) != 1:
-        raise InputError(
-            f"The request has {len(uploads)} graphs, and needs one as its body "
-            "(curl --data-binary @edges.txt)."
-        )
-    return uploads[0]
+def declared_size(request: Request) -> int:
+    return int(request.headers.get("Content-Length", 0))
 
 
-def _refuse_joined_lines(start: bytes) -> None:
-    """`curl -d @file` drops the line ends, and what is left may read as some other graph."""
-    is_one_line_of_text = re.fullmatch(rb"[^\0-\x08\n-\x1f]+", start)
-    is_whole = re.fullmatch(rb"(\xef\xbb\xbf)?\s*\{.*|[^\s,;]+[\s,;]+[^\s,;]+", start)
-    if is_one_line_of_text and not is_whole:
-        raise InputError("The body has no line ends. With curl, use --data-binary in place of -d.")
-
-
-def _limited(request: Request) -> Request:
-    """The same request, which fails as soon as its body is known to be too long."""
-    received = 0
+async def limited(request: Request, limit: float) -> AsyncIterator[bytes]:
+    """The body's chunks, until it is known to be too long."""
 
     def check(size: int) -> None:
-        if size > MAX_BODY_BYTES:
+        if size > limit:
             detail = (
-                f"The body is longer than the limit of {MAX_BODY_BYTES >> 30} GiB. Compress it."
+                f"The body is longer than the limit of {limit / GIBIBYTE:.3g} GiB. Compress it."
             )
             raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
 
-    async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        check(received)
-        return message
+    check(declared_size(request))
+    received = 0
+    async for chunk in request.stream():
+        check(received := received + len(chunk))
+        if chunk:
+            yield chunk
 
-    check(int(request.headers.get("Content-Length", 0)))
-    return Request(request.scope, receive)
+
+@contextmanager
+def _form(boundary: bytes, uploads: Uploads) -> Iterator[MultipartParser]:
+    """Starlette's own parser would spool the files to /tmp, which is often memory."""
+    headers, ended = bytearray(), []
+
+    def on_header(data: bytes, start: int, end: int) -> None:
+        headers.extend(data[start:end])
+        if len(headers) > MAX_PART_HEADERS:
+            raise FormParserError("a part's headers are too long")
+
+    def on_headers_finished() -> None:
+        found = re.search(rb"(?im)^content-disposition(.*)", headers)
+        details = parse_options_header(bytes(found[1]) if found else None)[1]
+        field = details.get(b"name", b"file").decode(errors="replace")
+        if b"filename" not in details:
+            raise InputError(
+                f'The form\'s field "{field}" is not a file. Send the graph as a file '
+                "(curl -F file=@edges.txt), and options in the query string."
+            )
+        uploads.begin(details[b"filename"].decode(errors="replace") or field)
+
+    try:
+        yield MultipartParser(
+            boundary,
+            {
+                "on_part_begin": headers.clear,
+                "on_header_field": on_header,
+                "on_header_value": on_header,
+                "on_header_end": lambda: headers.extend(b"\n"),
+                "on_headers_finished": on_headers_finished,
+                "on_part_data": lambda data, start, end: uploads[-1].write(data[start:end]),
+                "on_end": lambda: ended.append(True),
+            },
+        )
+        if uploads and not ended:
+            raise FormParserError("it is cut short")
+    except FormParserError as error:
+        raise InputError(f"The multipart form cannot be read: {error}. Send it again.") from None
+
+
+def _refuse_joined_lines(path: Path) -> None:
+    """`curl -d @file` drops the line ends, and what is left may read as some other graph."""
+    with path.open("rb") as stream:
+        start = stream.read(MAX_LINE)
+    is_one_line_of_text = re.fullmatch(rb"[^\0-\x08\n-\x1f]+", start)
+    is_whole = rb"(\xef\xbb\xbf)?\s*[{\[<].*|[^\s,;]+[\s,;]+[^\s,;]+"
+    if is_one_line_of_text and not re.fullmatch(is_whole, start):
+        raise InputError("The body has no line ends. With curl, use --data-binary in place of -d.")

@@ -1,22 +1,23 @@
 """The library's calls, run on a server."""
 
-import io
-import tempfile
+import dataclasses
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import httpx
-import numpy as np
-from scipy.sparse import save_npz
 
-from sme import errors, export
+from sme import packing
 from sme.arrays import FloatArray
 from sme.backends import DeviceInfo
 from sme.centrality import CentralityOptions
+from sme.connection import WAIT_SECONDS, Connection
+from sme.errors import InputError
 from sme.estimates import EstradaIndex, HeatTrace
 from sme.graphs import Graph, GraphLike, GraphOptions, as_graph
-from sme.graphs.sets import for_each
+from sme.graphs.sets import for_each, side_by_side
+from sme.kinds import KINDS
 from sme.options import accepts, declared
 from sme.progress import reporting
 from sme.ranking import Centrality
@@ -25,7 +26,8 @@ from sme.spectra import Comparable, DistanceOptions, SpectrogramOptions, compute
 from sme.spectrum import Spectrogram
 from sme.traces import EstradaOptions, HeatOptions
 
-CONNECT_SECONDS = 10  # an answer may take any time, but a connection may not
+RETRY_SECONDS = 120  # enough for a server to restart
+MAX_SEPARATE = 8  # more graphs than this travel side by side, as one upload
 
 
 class Client:
@@ -35,23 +37,23 @@ class Client:
         url: The server, such as "http://localhost:8000".
         token: The server's `--token`, if it has one.
         http: A client to send with, for proxies, certificates and the like.
+        retry_seconds: How long to keep trying while the server is busy or restarting.
     """
 
     def __init__(
-        self, url: str, token: str | None = None, http: httpx.Client | None = None
+        self,
+        url: str,
+        token: str | None = None,
+        http: httpx.Client | None = None,
+        retry_seconds: float = RETRY_SECONDS,
     ) -> None:
-        self._url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/v1")
-        if token and not (token.isascii() and token.isprintable()):
-            raise errors.InputError("The token must be printable ASCII, as an HTTP header is.")
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self._http = http or httpx.Client(timeout=httpx.Timeout(None, connect=CONNECT_SECONDS))
-        self._owns_http = http is None
+        self.connection = Connection(url, token, http, retry_seconds)
 
     @accepts(CentralityOptions)
     def subgraph_centrality(self, graph: GraphLike, options: CentralityOptions) -> Centrality:
         """As `sme.subgraph_centrality`. `device` names one of the server's devices."""
-        graph = as_graph(graph, options)
-        return self._compute("centrality", Centrality, graph, options, nodes=graph.nodes)
+        result: Centrality = self._run("centrality", [as_graph(graph, options)], options)[0]
+        return result
 
     @accepts(SpectrogramOptions)
     def spectrogram(
@@ -77,23 +79,22 @@ class Client:
     @accepts(HeatOptions)
     def heat_trace(self, graph: GraphLike | Sequence[GraphLike], options: HeatOptions) -> Any:
         """As `sme.heat_trace`."""
-        return for_each(
-            graph,
-            options,
-            lambda graphs, _: [self._compute("heat-trace", HeatTrace, g, options) for g in graphs],
-        )
+        return for_each(graph, options, self._heat_traces)
 
     @accepts(EstradaOptions)
     def estrada_index(self, graph: GraphLike, options: EstradaOptions) -> EstradaIndex:
         """As `sme.estrada_index`."""
-        return self._compute("estrada-index", EstradaIndex, as_graph(graph, options), options)
+        result: EstradaIndex = self._run("estrada-index", [as_graph(graph, options)], options)[0]
+        return result
 
     def devices(self) -> list[DeviceInfo]:
-        return [DeviceInfo(**device) for device in self._send("GET", "devices").json()]
+        return [
+            packing.revive(DeviceInfo, device)
+            for device in self.connection.send("GET", "devices").json()
+        ]
 
     def close(self) -> None:
-        if self._owns_http:
-            self._http.close()
+        self.connection.close()
 
     def __enter__(self) -> "Client":
         return self
@@ -102,61 +103,46 @@ class Client:
         self.close()
 
     def _spectrograms(self, graphs: list[Graph], options: SpectrogramOptions) -> list[Spectrogram]:
-        found = []
-        for graph in graphs:
-            rows = graph.positions(options.nodes or [])  # the server knows nodes by their rows
-            sent = replace(options, nodes=rows.tolist() or None)
-            found.append(
-                self._compute(
-                    "spectrogram", Spectrogram, graph, sent, nodes=graph.nodes[rows].tolist()
-                )
-            )
-        return found
+        """The server knows nodes by their rows, so graphs that differ in those go separately."""
+        groups = defaultdict(list)
+        for place, graph in enumerate(graphs):
+            groups[tuple(graph.positions(options.nodes or []).tolist())].append(place)
+        found = {}
+        for rows, places in groups.items():
+            sent, members = replace(options, nodes=list(rows) or None), [graphs[i] for i in places]
+            for place, result in zip(places, self._run("spectrogram", members, sent), strict=True):
+                found[place] = replace(result, nodes=graphs[place].nodes[list(rows)].tolist())
+        return [found[place] for place in range(len(graphs))]
 
-    def _compute(
-        self, route: str, kind: type[export.Kind], graph: Graph, options: RunOptions, **own: Any
-    ) -> export.Kind:
-        """Upload the finished matrix, to which the options for reading no longer apply."""
-        matrix = graph.matrix(options)
-        query = {
-            option.name: option.as_text(value)
+    def _heat_traces(self, graphs: list[Graph], options: HeatOptions) -> list[HeatTrace]:
+        return self._run("heat-trace", graphs, options)
+
+    def _run(self, kind: str, graphs: list[Graph], options: RunOptions) -> list[Any]:
+        """Upload the finished matrices, to which the options for reading no longer apply."""
+        if getattr(options, "cluster", None) is not None:
+            raise InputError("A server chooses its own cluster. Leave out cluster=.")
+        chosen = {
+            option.name: value
             for option in declared(type(options))
             if option not in declared(GraphOptions)
-            and (value := getattr(options, option.name)) is not None
+            and (value := getattr(options, option.name)) is not option.default
         }
-        if (matrix.data == 1).all():
-            sent: Any = matrix.astype(np.int8)
-        else:
-            sent, query["weighted"] = matrix, "true"
-        with tempfile.TemporaryFile() as body, reporting(options.progress) as progress:
+        order = {"kind": kind, "options": chosen | {"weighted": True}, "wait": WAIT_SECONDS}
+        matrices = [graph.matrix(options) for graph in graphs]
+        if len(graphs) > MAX_SEPARATE:
+            matrices = [side_by_side(matrices)]
+            order["sizes"] = [graph.num_nodes for graph in graphs]
+        with reporting(options.progress) as progress:
+            order["graphs"] = [self.connection.store(matrix, progress) for matrix in matrices]
             progress.begin("waiting for the server", 1)
-            save_npz(cast(BinaryIO, body), sent, compressed=False)
-            body.seek(0)
-            answer = self._send("POST", route, export.NPZ_MEDIA_TYPE, params=query, content=body)
+            answer = self.connection.send(
+                "POST", "jobs", packing.MEDIA_TYPE, progress=progress, json=order
+            )
             progress.advance(1)
-        return export.read_npz(
-            kind, io.BytesIO(answer.content), graph=graph.summary(options), **own
-        )
-
-    def _send(
-        self, method: str, route: str, accept: str = "application/json", **request: Any
-    ) -> httpx.Response:
-        headers = {**self._headers, "Accept": accept}
-        try:
-            response = self._http.request(
-                method, f"{self._url}/v1/{route}", headers=headers, **request
-            )
-        except (httpx.TransportError, httpx.InvalidURL) as error:
-            raise errors.ServerError(
-                f"No answer from {self._url}: {error}. Is `sme serve` running there?"
-            ) from error
-        media_type = response.headers.get("Content-Type", "")
-        if media_type == errors.PROBLEM_MEDIA_TYPE:
-            problem = response.json()
-            raise errors.from_problem_type(problem.get("type"))(problem.get("detail"))
-        if not response.is_success or media_type != accept:
-            raise errors.ServerError(
-                f"{self._url} answered {response.status_code} {response.reason_phrase}, "
-                "and not as an sme server would. Check the address."
-            )
-        return response
+        found = map(KINDS[kind].revive, packing.read(bytearray(answer.content)), graphs)
+        return [
+            replace(result, graph=graph.summary(options))
+            if dataclasses.is_dataclass(result) and not isinstance(result, type)
+            else result
+            for result, graph in zip(found, graphs, strict=True)
+        ]

@@ -37,11 +37,39 @@ class DeviceError(SmeError, RuntimeError):
     status = HTTPStatus.SERVICE_UNAVAILABLE
 
 
+class NotFoundError(InputError):
+    """The server has no such graph, job or result."""
+
+    status = HTTPStatus.NOT_FOUND
+
+
 class ServerError(SmeError, RuntimeError):
-    """The client's server cannot be reached, or refuses it."""
+    """The client's server cannot be reached, refuses it, or fails."""
+
+
+class BusyError(ServerError):
+    """The server's queue is full."""
+
+    status = HTTPStatus.TOO_MANY_REQUESTS
+
+
+class CancelledError(ServerError):
+    """Somebody cancelled the job."""
+
+    status = HTTPStatus.CONFLICT
+
+
+class StorageError(ServerError):
+    """The server's quota is used up, or its disk takes no more."""
+
+    status = HTTPStatus.INSUFFICIENT_STORAGE
 
 
 def from_problem_type(problem_type: str | None) -> type[SmeError]:
     """The class that a server's problem document stands for."""
-    kinds = InputError, LimitError, ToleranceError, DeviceError
-    return next((kind for kind in kinds if kind.problem_type() == problem_type), ServerError)
+    kinds = [SmeError]
+    for kind in kinds:
+        if kind.problem_type() == problem_type:
+            return kind
+        kinds += kind.__subclasses__()
+    return ServerError

@@ -1,21 +1,29 @@
 """The command that starts the server."""
 
-from typing import Annotated
+import inspect
+from typing import Annotated, Any
 
 import typer
 
+from sme.options import Option, declared
+from sme.server.settings import Settings
 
-def serve(
-    host: Annotated[
-        str, typer.Option(help="Any address but loopback needs a token.")
-    ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
-    token: Annotated[
-        str | None,
-        typer.Option(envvar="SME_TOKEN", help="The bearer token that requests must send."),
-    ] = None,
-) -> None:
-    """Serve the HTTP API."""
-    from sme import server
 
-    server.serve(host, port, token)
+def serve(**given: Any) -> None:
+    """Serve the HTTP API and the web page."""
+    from sme.server import app
+
+    app.serve(Settings(**given))
+
+
+def _flag(option: Option) -> inspect.Parameter:
+    flag = typer.Option(help=option.rules.description, envvar=f"SME_{option.name.upper()}")
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=option.default,
+        annotation=Annotated[option.kind, flag],
+    )
+
+
+vars(serve)["__signature__"] = inspect.Signature(list(map(_flag, declared(Settings))))

@@ -8,6 +8,7 @@ from http.client import HTTPConnection
 import pytest
 
 import sme
+from tests.processes import wait_until
 
 EDGE = "a b\n"
 UNASSIGNED_ADDRESS = "192.0.2.1"  # RFC 5737: no machine has it, so a broken guard cannot bind it
@@ -29,7 +30,7 @@ def connect(server):
 
 def begin_slow_job(server, connection, slow):
     connection.request("POST", "/v1/centrality?exact_top=100000", slow.read_bytes())
-    server.wait_until_busy()
+    wait_until(server.running_jobs)
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +177,7 @@ def test_a_job_leaves_room_for_others_and_stops_when_its_caller_goes(server, slo
         begin_slow_job(server, connection, slow)
         assert server.http.get("/healthz", timeout=2).is_success
         assert server.rank(content=EDGE, timeout=10).is_success
-    server.wait_until_idle(seconds=5)
+    wait_until(lambda: not server.running_jobs(), seconds=5)
     assert server.rank(content=EDGE).is_success
     assert "Traceback" not in server.log.read_text()
 

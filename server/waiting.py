@@ -1,0 +1,93 @@
+"""Turn a request into a job, wait for it, and answer with its result or with its address."""
+
+import asyncio
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
+
+from sme.errors import InputError
+from sme.server import answers, keys, problems
+from sme.server.jobs import Job
+from sme.server.records import UPLOAD, Source, Work
+from sme.server.schemas import View
+from sme.server.service import service_of
+from sme.server.uploads import Upload, Uploads
+
+BYTES_PER_EDGE = 12  # in a usual edge list
+
+
+def uploaded(upload: Upload) -> Source:
+    return Source(
+        name=upload.name,
+        edges=upload.size // BYTES_PER_EDGE,
+        upload=upload.path.name,
+        sha256=upload.digest.hexdigest(),
+    )
+
+
+def stored(request: Request, ids: list[str], options: dict[str, Any]) -> list[Source]:
+    spent = {name for name in keys.FOR_FILES - {"undirected"} if options.get(name) is not None}
+    if ids and spent:
+        raise InputError(
+            f"{min(spent)}= says how to read a file, and a stored graph has been read. "
+            "Give it with the upload."
+        )
+    graphs = map(service_of(request).graphs.get, ids)
+    return [Source(name=graph.name, edges=graph.size, graph=graph.id) for graph in graphs]
+
+
+async def run(
+    request: Request, work: Work, wait: float | None, uploads: Uploads | None = None
+) -> Response:
+    """Until a caller has the job's id, the job lasts only as long as the request."""
+    service = service_of(request)
+    job = await service.jobs.submit(work)
+    if uploads:
+        uploads.pop_all()  # the job removes them
+    try:
+        if await wait_for(request, job, wait):
+            await service.jobs.acknowledge(job)
+    finally:
+        if not job.durable:
+            service.jobs.cancel(job)
+    return await answer(request, job, {})
+
+
+async def wait_for(request: Request, job: Job, seconds: float | None) -> bool:
+    """Wait for a job to end, and say whether the caller is still there."""
+    gone = asyncio.Event()
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        gone.set()
+
+    if seconds != 0 and not job.ended.is_set():
+        watcher = asyncio.create_task(watch())
+        try:
+            await service_of(request).first_of(job.ended, gone, seconds=seconds)
+        finally:
+            watcher.cancel()
+    return not gone.is_set()
+
+
+async def answer(request: Request, job: Job, view: dict[str, Any]) -> Response:
+    service, state = service_of(request), job.state
+    if state.error:
+        return problems.respond(state.error)
+    if not state.finished:
+        return _located(request, state, f"jobs/{state.id}", HTTPStatus.ACCEPTED)
+    if state.kind == UPLOAD:
+        graph = service.graphs.get(state.graphs[0])
+        status = HTTPStatus.CREATED if request.method == "POST" else HTTPStatus.OK
+        return _located(request, graph, f"graphs/{graph.id}", status)
+    shown, accept = View(**(view or job.work.view)), request.headers.get("Accept", "")
+    return await run_in_threadpool(answers.render, service, job.record, shown, accept)
+
+
+def _located(request: Request, body: BaseModel, route: str, status: HTTPStatus) -> Response:
+    location = f"{request.scope.get('root_path', '')}/v1/{route}"
+    return Response(body.model_dump_json(), status, {"Location": location}, answers.JSON)
