@@ -48,7 +48,8 @@ def _digest(*parts: object) -> str:
 @functools.cache
 def code() -> str:
     """A digest of the code that computes. A version number would miss installs from git."""
-    digest = hashlib.sha256(f"{kernels.source()} {version('numpy')} {version('scipy')}".encode())
-    for path in sorted(Path(sme.__file__).parent.rglob("*.py")):
+    package = Path(sme.__file__).parent
+    digest = hashlib.sha256(f"{version('numpy')} {version('scipy')}".encode())
+    for path in sorted([*package.rglob("*.py"), *Path(kernels.__file__).parent.rglob("*.cl")]):
         digest.update(path.read_bytes())
     return digest.hexdigest()

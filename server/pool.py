@@ -65,7 +65,7 @@ class Worker:
 
     def receive(self, message: dict[str, Any]) -> None:
         if "phase" in message:
-            self.on_progress(**message)
+            self.on_progress(message["phase"], message["share"])
         elif self.reply:
             self.reply.set_result(message)
             if self._deadline:
