@@ -26,6 +26,8 @@ from sme.server.store import Store
 SHUTDOWN_SECONDS = 3  # for answers that are on their way
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first
 
+GUARDED = routes.router, resources.router, resources.operations
+
 log = logging.getLogger(__name__)
 
 
@@ -47,9 +49,8 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     guarded = [Depends(guard(settings.token))]
-    for router in routes.router, resources.router:
-        app.include_router(router, prefix="/v1", dependencies=guarded, responses=problems.SCHEMA)
-    app.include_router(resources.operations, dependencies=guarded, responses=problems.SCHEMA)
+    for router in GUARDED:
+        app.include_router(router, dependencies=guarded, responses=problems.SCHEMA)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:

@@ -48,8 +48,12 @@ class JobState(BaseModel):
     kind: str
     status: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     phase: str = Field(default="queued", description="What the job is doing.")
-    progress: float = Field(default=0, ge=0, le=1, description="The share of that phase that is done.")
-    graphs: list[str] = Field(default=[], description="The ids of its graphs, once they have been read.")
+    progress: float = Field(
+        default=0, ge=0, le=1, description="The share of that phase that is done."
+    )
+    graphs: list[str] = Field(
+        default=[], description="The ids of its graphs, once they have been read."
+    )
     created: datetime = Field(default_factory=now)
     started: datetime | None = None
     finished: datetime | None = None

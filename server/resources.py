@@ -18,7 +18,7 @@ from sme.server.service import service_of
 HEARTBEAT_SECONDS = 15  # proxies close a stream that is silent for a minute
 LISTED = 1000  # graphs or jobs in one answer, by default
 
-router = APIRouter()
+router = APIRouter(prefix="/v1")
 operations = APIRouter()
 
 

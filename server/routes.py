@@ -21,7 +21,7 @@ from sme.spectra import MAX_COMPARED
 
 MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
 
-router = APIRouter()
+router = APIRouter(prefix="/v1")
 
 Name = Annotated[
     str | None, Field(max_length=255, description="What to call a body that is not a form.")

@@ -105,6 +105,13 @@ class EstradaIndex(_OfOneGraph):
     log_stderr: Number | list[Number]
 
 
+class Features(_OfOneGraph):
+    error: float
+    names: list[str] = Field(description="Of the columns.")
+    nodes: list[Any]
+    values: list[list[Number]] = Field(description="A row for each of the `nodes`.")
+
+
 class NamedGraph(WhatWasRead):
     name: str
 
@@ -120,6 +127,7 @@ REPORTS: dict[str, Any] = {
     "spectrogram": Spectrogram,
     "heat-trace": HeatTrace,
     "estrada-index": EstradaIndex,
+    "features": Features,
     "compare": Comparison,
 }
 _ANY_REPORT: Any = functools.reduce(operator.or_, REPORTS.values())

@@ -69,13 +69,17 @@ class Store:
     def path(self, name: str) -> Path:
         return self._files / name
 
+    def new_file(self) -> Path:
+        path = self.path(f"scratch-{secrets.token_hex(16)}")
+        with disk.writing():
+            path.touch()
+        return path
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """An empty file, which is removed unless it is added."""
-        path = self.path(f"scratch-{secrets.token_hex(16)}")
+        """An empty file, which is removed unless it is added under another name."""
+        path = self.new_file()
         try:
-            with disk.writing():
-                path.touch()
             yield path
         finally:
             path.unlink(missing_ok=True)

@@ -56,17 +56,18 @@ class Upload:
         self.size += len(data)
 
 
-class Uploads(list[Upload], ExitStack):
-    """The files of one request. They are removed when it ends, unless a job has taken them."""
+class Uploads(list[Upload]):
+    """The files of one request, which are removed when it ends."""
 
     def __init__(self, request: Request) -> None:
-        ExitStack.__init__(self)
+        self.removal = ExitStack()
         self._store = service_of(request).store
 
     def begin(self, name: str) -> Upload:
         if len(self) == MAX_FILES:
             raise LimitError(f"The form has more than the limit of {MAX_FILES:,} files.")
-        self.append(Upload(self.enter_context(self._store.scratch()), name))
+        self.append(Upload(path := self._store.new_file(), name))
+        self.removal.callback(path.unlink, missing_ok=True)
         return self[-1]
 
 
@@ -75,7 +76,8 @@ async def receiving(request: Request, name: str | None = None) -> AsyncIterator[
     """The files of a multipart form, or else the whole body as one file, if it is not empty."""
     media_type, details = parse_options_header(request.headers.get("Content-Type"))
     chunks = limited(request, service_of(request).settings.max_upload * GIBIBYTE)
-    with Uploads(request) as uploads:
+    uploads = Uploads(request)
+    with uploads.removal:
         if media_type.lower() == b"multipart/form-data":
             with _form(details.get(b"boundary", b""), uploads) as parser:
                 async for chunk in chunks:

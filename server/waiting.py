@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from sme.errors import InputError
+from sme.errors import InputError, from_problem_type
 from sme.server import answers, keys, problems
 from sme.server.jobs import Job
 from sme.server.records import UPLOAD, Source, Work
@@ -46,7 +46,7 @@ async def run(
     service = service_of(request)
     job = await service.jobs.submit(work)
     if uploads:
-        uploads.pop_all()  # the job removes them
+        uploads.removal.pop_all()  # the job removes them
     try:
         if await wait_for(request, job, wait):
             await service.jobs.acknowledge(job)
@@ -54,6 +54,20 @@ async def run(
         if not job.durable:
             service.jobs.cancel(job)
     return await answer(request, job, {})
+
+
+async def result_of(request: Request, kind: str, graph: str, options: dict[str, Any]) -> Any:
+    """For routes that build on a result: the stored one, or else a job's, however long it takes."""
+    service = service_of(request)
+    work = Work(kind=kind, sources=stored(request, [graph], options), options=options)
+    job = await service.jobs.submit(work)
+    try:
+        await wait_for(request, job, None)
+    finally:
+        service.jobs.cancel(job)
+    if error := job.state.error:
+        raise from_problem_type(error.type)(error.detail)
+    return (await run_in_threadpool(answers.load, service, job.record))[0][0]
 
 
 async def wait_for(request: Request, job: Job, seconds: float | None) -> bool:

@@ -1,9 +1,9 @@
 """The library's calls, run on a server."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import httpx
@@ -14,7 +14,8 @@ from sme.backends import DeviceInfo
 from sme.centrality import CentralityOptions
 from sme.connection import WAIT_SECONDS, Connection
 from sme.errors import InputError
-from sme.estimates import EstradaIndex, HeatTrace
+from sme.estimates import EstradaIndex
+from sme.features import FeatureOptions, WalkOptions, feature_arrays
 from sme.graphs import Graph, GraphLike, GraphOptions, as_graph
 from sme.graphs.sets import for_each, side_by_side
 from sme.kinds import KINDS
@@ -79,13 +80,26 @@ class Client:
     @accepts(HeatOptions)
     def heat_trace(self, graph: GraphLike | Sequence[GraphLike], options: HeatOptions) -> Any:
         """As `sme.heat_trace`."""
-        return for_each(graph, options, self._heat_traces)
+        return for_each(graph, options, partial(self._run, "heat-trace"))
 
     @accepts(EstradaOptions)
     def estrada_index(self, graph: GraphLike, options: EstradaOptions) -> EstradaIndex:
         """As `sme.estrada_index`."""
         result: EstradaIndex = self._run("estrada-index", [as_graph(graph, options)], options)[0]
         return result
+
+    @accepts(FeatureOptions)
+    def node_features(self, graph: GraphLike | Sequence[GraphLike], options: FeatureOptions) -> Any:
+        """As `sme.node_features`."""
+        return feature_arrays(graph, options, partial(self._run, "features"))
+
+    @accepts(WalkOptions)
+    def random_walk_returns(
+        self, graph: GraphLike | Sequence[GraphLike], options: WalkOptions
+    ) -> Any:
+        """As `sme.random_walk_returns`."""
+        chosen = FeatureOptions(["random_walk"], **vars(options))
+        return feature_arrays(graph, chosen, partial(self._run, "features"))
 
     def devices(self) -> list[DeviceInfo]:
         return [
@@ -114,9 +128,6 @@ class Client:
                 found[place] = replace(result, nodes=graphs[place].nodes[list(rows)].tolist())
         return [found[place] for place in range(len(graphs))]
 
-    def _heat_traces(self, graphs: list[Graph], options: HeatOptions) -> list[HeatTrace]:
-        return self._run("heat-trace", graphs, options)
-
     def _run(self, kind: str, graphs: list[Graph], options: RunOptions) -> list[Any]:
         """Upload the finished matrices, to which the options for reading no longer apply."""
         if getattr(options, "cluster", None) is not None:
@@ -142,7 +153,5 @@ class Client:
         found = map(KINDS[kind].revive, packing.read(bytearray(answer.content)), graphs)
         return [
             replace(result, graph=graph.summary(options))
-            if dataclasses.is_dataclass(result) and not isinstance(result, type)
-            else result
             for result, graph in zip(found, graphs, strict=True)
         ]

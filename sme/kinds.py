@@ -9,6 +9,7 @@ from sme.arrays import FloatArray
 from sme.centrality import CentralityOptions, compute_centrality
 from sme.errors import InputError
 from sme.estimates import EstradaIndex, HeatTrace
+from sme.features import FeatureOptions, Features, compute_features
 from sme.graphs import Graph
 from sme.ranking import Centrality
 from sme.run import RunOptions
@@ -37,7 +38,7 @@ class Kind(NamedTuple):
 
     def revive(self, packed: Any, graph: Graph) -> Any:
         """One result of `run`, after packing, with its labels back."""
-        if isinstance(packed, dict) and packed.get("nodes", ()) is None:
+        if packed.get("nodes", ()) is None:
             packed = packed | {"nodes": graph.nodes}
         return packing.revive(self.result, packed)
 
@@ -77,6 +78,9 @@ KINDS = {
     ),
     "estrada-index": Kind(
         EstradaOptions, _each(compute_estrada_index), EstradaIndex, "The trace of exp(βA)"
+    ),
+    "features": Kind(
+        FeatureOptions, compute_features, Features, "Structural features of each node"
     ),
     "compare": Kind(
         DistanceOptions, _compare, Comparison, "The Wasserstein-1 distances between spectra"
