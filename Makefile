@@ -9,13 +9,20 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = $(SUDO) apt-get update -qq \
 	&& $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(1)
 
-.PHONY: run test lint bench driver
+EMULATOR := .venv-fpga/lib/libintelocl_emu.so
+EMULATOR_PACKAGES := $(addsuffix ==2025.0.5,intel-opencl-fpga-emu-rt intel-opencl-rt intel-cmplr-lib-rt)
+
+.PHONY: run test test-devices lint bench gpu aocx emulator driver checkers browser
 
 run: driver .venv/.installed
 	$(BIN)/sme centrality "$(GRAPH)"
 
-test: driver .venv/.installed-test
-	$(BIN)/pytest
+test: driver browser .venv/.installed-test
+	$(BIN)/pytest --numprocesses 2
+
+# The FPGA pipeline on Intel's emulator, and the GPU layout under Oclgrind and two compilers.
+test-devices: driver emulator checkers .venv/.installed-test
+	$(BIN)/pytest tests/devices
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check
@@ -27,6 +34,36 @@ bench: driver .venv/.installed-bench
 	$(BIN)/python -m bench.accuracy
 	$(BIN)/python -m bench.kernels
 	$(BIN)/python -m bench.peers
+
+# Containers often have NVIDIA's OpenCL driver, but not the file that announces it.
+gpu: export OCL_ICD_FILENAMES ?= $(if $(wildcard /etc/OpenCL/vendors/nvidia*.icd),,libnvidia-opencl.so.1)
+gpu: .venv/.installed-test
+	$(BIN)/sme centrality examples/tram.csv --device gpu --top 1
+	$(BIN)/pytest tests/backends tests/test_centrality.py tests/test_funm.py tests/test_spectra.py
+	$(BIN)/python -m bench.gpu
+
+# Hours of work for aoc, the compiler of Intel's FPGA SDK for OpenCL. The SME_FPGA_* options apply.
+aocx: .venv/.installed
+	@test -n "$(BOARD)" || { echo "Name one of \`aoc -list-boards\`: make aocx BOARD=NAME"; exit 2; }
+	mkdir -p build
+	$(BIN)/python -m sme.backends.opencl.design > build/sme.cl
+	aoc -board=$(BOARD) -o build/sme.aocx build/sme.cl
+
+emulator: $(EMULATOR)
+
+# It pins libraries that MKL also needs, so it gets an environment of its own.
+$(EMULATOR): | $(BIN)/pip
+	$(PYTHON) -m venv .venv-fpga
+	.venv-fpga/bin/pip install --quiet --disable-pip-version-check $(EMULATOR_PACKAGES)
+
+checkers:
+	@command -v oclgrind >/dev/null && command -v clang-15 >/dev/null && test -d /usr/lib/clc \
+		|| { $(call apt_install,oclgrind clang-15 libclc-15); }
+
+# Without it the web page's tests are skipped.
+browser:
+	@command -v chromium >/dev/null || ! command -v apt-get >/dev/null \
+		|| { $(call apt_install,chromium); } || echo "Chromium was not installed."
 
 # sme also runs without a driver, so a failure here is not the end.
 driver:

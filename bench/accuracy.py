@@ -1,10 +1,13 @@
-"""The default estimator's errors on real graphs, beside the published estimator's."""
+"""The default estimator's errors on real graphs, beside the published estimator's.
+
+Then the same on each device and in each precision.
+"""
 
 import numpy as np
 
 import sme
 from bench.common import header, real_graph, real_names, real_truth, row, timed
-from tests.truth import excess_errors, log_values_at
+from tests.truth import eigenvalues, excess_errors, log_values_at, spectrogram_errors
 
 
 def published_errors(matrix, beta, truth, logs):
@@ -19,7 +22,39 @@ def published_errors(matrix, beta, truth, logs):
     return np.quantile(errors, 0.95, method="higher"), f"{np.mean(found.values < 0):.0%}", seconds
 
 
-def main():
+def by_device(name):
+    """With the same probes, the published estimator differs from SciPy's float64 by rounding."""
+    matrix, truth = real_graph(name), real_truth(name)
+    beta, logs, spectrum = (
+        truth["betas"][0],
+        truth["log_centrality"][0],
+        eigenvalues(matrix, "adjacency"),
+    )
+
+    def published(**where):
+        found = sme.diagonal(
+            matrix, lambda x: np.exp(beta * x), method="published", probes=128, **where
+        )
+        return found.values
+
+    reference = published(device="scipy")
+    header(name, "precision", "95% within", "top 100", "spectrogram", "published: rounding")
+    for device in (device for device in sme.devices() if device.problem is None):
+        for precision in ["float32"] * (device.kind != "scipy") + ["float64"] * device.float64:
+            where = {"device": device.name, "precision": precision}
+            result = sme.subgraph_centrality(matrix, beta, **where)
+            errors = excess_errors(result.log_values[truth["nodes"]], logs)
+            row(
+                device.name + " (emulator)" * device.emulated,
+                precision,
+                np.quantile(errors, 0.95),
+                errors[np.argsort(-logs)[:100]].max(),
+                spectrogram_errors(sme.spectrogram(matrix, **where), spectrum)[0],
+                np.linalg.norm(published(**where) - reference) / np.linalg.norm(reference),
+            )
+
+
+def by_graph():
     header(
         "graph",
         "β",
@@ -50,4 +85,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    by_graph()
+    by_device("cora")  # small enough for an emulator

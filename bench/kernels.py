@@ -19,11 +19,12 @@ WIDTHS = 16, 32, 64, 128
 TERMS = 25  # a usual series; drawing the probes is timed with it
 
 
-def fused_rate(matrix, width):
+def fused_rate(matrix, width, device="cpu"):
     """G nonzero·columns a second, of whole steps: product, updates and probes."""
-    operator = open_backend(None, 8192, Progress()).load(matrix, np.float32)
+    operator = open_backend(device, 8192, Progress()).load(matrix, np.float32)
     bound = float(matrix.sum(axis=1).max())
     recurrence = clenshaw(np.ones(TERMS), (-bound, bound))
+    width = min(width, operator.block_width)
     probes = Probes(0, np.arange(operator.size), range(width))
     return (
         matrix.nnz

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from sme.backends import devices as devices
     from sme.centrality import subgraph_centrality as subgraph_centrality
     from sme.client import Client as Client
+    from sme.energy import EnergyReport as EnergyReport
+    from sme.energy import compare_energy as compare_energy
     from sme.estimates import Estimate as Estimate
     from sme.estimates import EstradaIndex as EstradaIndex
     from sme.estimates import HeatTrace as HeatTrace
@@ -42,6 +44,8 @@ _HOMES = {
     "devices": "backends",
     "read_graph": "graphs",
     "subgraph_centrality": "centrality",
+    "EnergyReport": "energy",
+    "compare_energy": "energy",
     "Estimate": "estimates",
     "EstradaIndex": "estimates",
     "HeatTrace": "estimates",

@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 # tests/devices runs the backend tests again on emulators, through these two.
 DEVICE = os.environ.get("SME_TEST_DEVICE")
-TINY = "SME_TEST_TINY" in os.environ
+TINY = int(os.environ.get("SME_TEST_ROWS", 0))
 
 LAYOUTS = {"cpu layout": CPU, "gpu layout": replace(GPU, segment=32) if TINY else GPU}
 ON_FPGA = DEVICE == "fpga"  # which has one layout and one product

@@ -30,7 +30,8 @@ class DeviceInfo:
     memory_mib: int | None
     float64: bool
     problem: str | None = None  # why it cannot be used
-    emulated: bool = False  # such a device is slow, and runs only when it is named
+    emulated: bool = False  # its speed and its energy are the CPU's
+    compute_units: int = 1  # on a CPU, its threads
 
     def __str__(self) -> str:
         memory = f", {self.memory_mib:,} MiB" if self.memory_mib else ""
@@ -51,20 +52,20 @@ def devices() -> list[DeviceInfo]:
             device.has_float64,
             device.problem,
             device.is_emulated,
+            device.handle.max_compute_units,
         )
         for device in _opencl_devices()[0]
     ]
-    found.append(DeviceInfo(reference.NAME, reference.NAME, "SciPy", None, float64=True))
-    return sorted(found, key=lambda device: device.emulated)
+    return [*found, DeviceInfo(reference.NAME, reference.NAME, "SciPy", None, float64=True)]
 
 
 def open_backend(name: str | None, memory_mib: float | None, progress: Progress) -> Backend:
-    """Open the named device, or else the first real OpenCL device that works, or else SciPy."""
+    """Open the named device, or else the first OpenCL device that works, or else SciPy."""
     memory = None if memory_mib is None else max(int(memory_mib * MEBIBYTE), 1)
     if name != reference.NAME:
         found, reason = _opencl_devices()
-        for device in sorted(found, key=lambda device: device.is_emulated):
-            if name in (device.name, device.kind) or (name is None and not device.is_emulated):
+        for device in found:
+            if name in (None, device.name, device.kind):
                 if device.problem is None:
                     from sme.backends.opencl.backend import OpenCLBackend
 
@@ -77,7 +78,7 @@ def open_backend(name: str | None, memory_mib: float | None, progress: Progress)
             raise InputError(
                 f'There is no device "{name}" to run on. {cause}Choose from {choices}.'
             )
-        say_once(f"Running on SciPy, which is much slower. {reason or INSTALL_HINT}.")
+        say_once(f"Running on SciPy, which is much slower. {reason}.")
     return reference.ScipyBackend(memory, progress)
 
 

@@ -15,6 +15,7 @@ MODULES = {
     "estrada-index": "centrality",
     "features": "features",
     "devices": "devices",
+    "energy": "energy",
     "serve": "serve",
 }
 

@@ -29,13 +29,6 @@ def test_devices_are_chosen_by_name_or_kind(opencl_device):
         open_backend("tpu", None, Progress())
 
 
-def test_an_emulator_runs_only_when_named(opencl_device, monkeypatch):
-    monkeypatch.setattr(opencl_device, "is_emulated", True)
-    default = next(device for device in sme.devices() if device.problem is None)
-    assert open_backend(None, None, Progress()).name == default.name != opencl_device.name
-    assert open_backend(opencl_device.name, None, Progress()).name == opencl_device.name
-
-
 def test_blocks_shrink_to_the_budget(layout):
     assert [load(mib).block_width for mib in (2, 0.2, 0.05)] == [128, 16, 4]
     with pytest.raises(sme.LimitError, match="Pass memory=1 or more"):

@@ -15,7 +15,7 @@ from sme.backends.opencl.layout import CPU
 from sme.progress import Progress
 from tests.conftest import ON_FPGA, TINY
 
-SIZE, COLUMNS, WALK_TERMS = (129, 13, 4) if TINY else (701, 100, 70)
+SIZE, COLUMNS, WALK_TERMS = (TINY, 13, 4) if TINY else (701, 100, 70)
 REPEATS = 10 if ON_FPGA else 100
 RECURRENCE = np.array([[0, 0, 0, 0.5], [0.02, 0.3, 0, 1], [0.01, 0, -1, -2], [0.03, -0.2, 0.7, 0]])
 precisions = pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def matrix(request):
     rng = np.random.default_rng(1)
     dense = rng.normal(size=(SIZE, SIZE)) * (rng.random((SIZE, SIZE)) < 0.01)
     dense[[0, SIZE // 2, SIZE - 1]] = 0
-    for row, length in (5, SIZE), (6, 256), (7, 257), (8, 512), (9, 64), (10, 65):
+    for row, length in enumerate([SIZE, 64, 65, 256, 257, 512][: 1 + SIZE // 60], 1):
         dense[row] = np.arange(SIZE) < length
     return sp.csr_array(dense if request.param == "weighted" else (dense != 0).astype(float))
 

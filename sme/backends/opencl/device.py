@@ -88,6 +88,8 @@ class Device:
         self._program(self.layout.build_options(TRIAL_WIDTH, np.float32))
 
     def _build(self, options: str) -> cl.Program:
+        if "Oclgrind" in self.name:  # 21.10 has no instructions for these two hints
+            options += " -Drestrict= -D__builtin_prefetch=(void)"
         return built(lambda: cl.Program(self.context, kernels.source(kernels.FUSED)), options)
 
     def _kernel(self, name: str, options: str, arguments: Sequence[Any]) -> tuple[cl.Kernel, int]:
@@ -99,7 +101,7 @@ class Device:
                 [type(given) if isinstance(given, np.generic) else None for given in arguments]
             )
             limit = cl.kernel_work_group_info.WORK_GROUP_SIZE
-            made[name, options] = kernel, kernel.get_work_group_info(limit, self.handle)
+            made[name, options] = kernel, cast(int, kernel.get_work_group_info(limit, self.handle))
         return made[name, options]
 
     @functools.cached_property

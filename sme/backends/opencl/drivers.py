@@ -19,7 +19,7 @@ _lock = threading.RLock()
 
 
 def find_devices() -> list[Device]:
-    """List the devices of every installed driver, GPUs first."""
+    """List the devices of every installed driver, GPUs first and emulators last."""
     with _lock:
         process, devices = _discover()
     if process != os.getpid():
@@ -40,7 +40,8 @@ def _discover() -> tuple[int, list[Device]]:
             twins = sum(device.handle.name == handle.name for device in devices)
             kind = Fpga if kind_of(handle) == "fpga" else Device
             devices.append(kind(handle, f"{name} #{twins + 1}" if twins else name))
-    return os.getpid(), sorted(devices, key=lambda device: PREFERENCE.index(device.kind))
+    devices.sort(key=lambda device: (device.is_emulated, PREFERENCE.index(device.kind)))
+    return os.getpid(), devices
 
 
 def _or_nothing(listing: Any) -> list[Any]:

@@ -1,0 +1,126 @@
+"""Run one job on each device, and measure the energy that it takes."""
+
+import dataclasses
+import functools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from sme.backends import DeviceInfo, devices, open_backend
+from sme.centrality import CentralityOptions
+from sme.energy.meter import read_meter
+from sme.energy.report import EnergyReport, Run
+from sme.energy.sensors import find_sensors, recording
+from sme.energy.traces import Span
+from sme.energy.trials import Job, Outcome, Trial, in_new_process
+from sme.errors import DeviceError, InputError, SmeError
+from sme.graphs import Graph, GraphLike, as_graph
+from sme.options import accepts
+from sme.progress import Progress, reporting
+
+# The least length of a repeat: a wall meter gives a sample a second, and a clock needs little.
+METER_SECONDS, SENSOR_SECONDS, CLOCK_SECONDS = 10.0, 2.0, 0.1
+METER_LAG = 0.3  # of a repeat: the time for a meter to write its last samples
+LISTING_SECONDS = 300  # it builds the kernels on each device
+METER_ADVICE = "An external meter: have it log time,watts to a CSV file, and pass meter="log.csv"."
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnergyOptions(CentralityOptions):
+    repeats: Annotated[int, Field(ge=1, le=1000, description="Of each measurement.")] = 3
+    min_seconds: Annotated[
+        float | None,
+        Field(
+            gt=0,
+            le=3600,
+            description="A repeat runs the job until so long has passed, and so does the idle "
+            "measurement. By default as long as the sensors need.",
+        ),
+    ] = None
+    time_limit: Annotated[
+        float, Field(gt=0, le=1e6, description="The seconds after which a device is given up.")
+    ] = 600.0
+    meter: Annotated[
+        Path | None, Field(description="The CSV file that an external power meter is logging to.")
+    ] = None
+
+
+@accepts(EnergyOptions)
+def compare_energy(graph: GraphLike, options: EnergyOptions) -> EnergyReport:
+    """Compute subgraph centrality to one accuracy on each device, and measure time and energy.
+
+    `device` narrows the comparison to one device or one kind. Where no sensor covers a device,
+    its watts and joules are None: they are never estimated. docs/devices.md gives the method,
+    which is that of Giefers, Staar and Polig (FPL 2016).
+    """
+    return compute_energy(as_graph(graph, options), options)
+
+
+def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
+    if not graph.matrix(options).nnz:
+        raise InputError("The graph has no edges, so there is no work to measure.")
+    if options.meter:
+        read_meter(options.meter)  # a bad log should fail before the work
+    sensors, advice = ([], []) if options.meter else find_sensors()
+    usual = METER_SECONDS if options.meter else SENSOR_SECONDS if sensors else CLOCK_SECONDS
+    job = Job(graph, options, options.repeats, options.min_seconds or usual)
+    chosen = in_new_process(functools.partial(_chosen, options.device), LISTING_SECONDS)
+    trials = list(_trials(chosen))
+
+    with recording(sensors) as traces, reporting(options.progress) as progress:
+        progress.begin("measuring idle power", 1)
+        start = time.time()
+        time.sleep(job.min_seconds)
+        idle = Span(start, time.time())
+        outcomes = list(_outcomes(job, trials, options.time_limit, progress))
+    if options.meter:
+        time.sleep(METER_LAG * job.min_seconds)
+        traces.append(read_meter(options.meter))
+    else:
+        advice.append(METER_ADVICE)
+    runs = (Run.of(*pair, traces, idle) for pair in zip(trials, outcomes, strict=True))
+    return EnergyReport(tuple(runs), graph.summary(options), tuple(traces), idle, tuple(advice))
+
+
+def _chosen(name: str | None) -> list[DeviceInfo]:
+    """SciPy takes part only if it is named, or if nothing else works."""
+    default = open_backend(name, None, Progress()).name
+    working = (device for device in devices() if device.problem is None)
+    if name:
+        return [device for device in working if name in (device.name, device.kind)]
+    return [device for device in working if device.kind != "scipy" or device.name == default]
+
+
+def _trials(chosen: list[DeviceInfo]) -> Iterator[Trial]:
+    for device in chosen:
+        counts = sorted({device.compute_units, 1}, reverse=True) if device.kind == "cpu" else [None]
+        for threads in counts:
+            yield Trial(device, threads, "default")
+        if not device.emulated:  # its 65,536 products would take an emulator hours
+            yield Trial(device, counts[0], "published")
+
+
+def _outcomes(
+    job: Job, trials: list[Trial], time_limit: float, progress: Progress
+) -> Iterator[Outcome | str]:
+    """For each trial, what was measured or else why not. One failure does not end the others."""
+    progress.begin("comparing the devices", len(trials))
+    for trial in trials:
+        options = dataclasses.replace(job.options, device=trial.device.name, progress=False)
+        own = dataclasses.replace(job, options=options)
+        call = functools.partial(own.measure, trial.method, time.time())
+        try:
+            if trial.method == "published" and job.reference is None:
+                raise DeviceError("There is no accurate result to compare it with.")
+            yield (outcome := in_new_process(call, time_limit, one_thread=trial.threads == 1))
+            if job.reference is None:
+                job = dataclasses.replace(job, reference=outcome.log_values)
+        except SmeError as error:
+            if job.reference is None and isinstance(error, InputError):  # the job itself is wrong
+                raise
+            yield str(error)
+        progress.advance(1)

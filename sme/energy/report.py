@@ -1,0 +1,148 @@
+"""The result of a comparison of devices."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sme.display import Printable, align
+from sme.energy.traces import PowerTrace, Span, Unmeasured, covering
+from sme.energy.trials import Method, Outcome, Trial
+from sme.graphs.graph import GraphSummary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Run:
+    """One method on one device. Figures are means for one job; a spread is a standard deviation."""
+
+    device: str
+    emulated: bool  # the figures are then those of the CPU that runs the emulator
+    threads: int | None
+    method: Method
+    error: float | None = None  # that 95% of nodes stay within
+    setup_seconds: float | None = None
+    seconds: float | None = None
+    seconds_spread: float | None = None
+    cpu_seconds: float | None = None
+    watts: float | None = None  # above idle
+    watts_spread: float | None = None
+    joules: float | None = None
+    joules_spread: float | None = None
+    idle_watts: float | None = None
+    sensors: tuple[str, ...] = ()
+    spans: tuple[Span, ...] = ()  # of the repeats
+    problem: str | None = None  # why figures are missing
+
+    @classmethod
+    def of(
+        cls, trial: Trial, outcome: Outcome | str, traces: Sequence[PowerTrace], idle: Span
+    ) -> "Run":
+        """Energy to solution is the time, times the power above idle."""
+        device = trial.device
+        run = cls(device.name, device.emulated, trial.threads, trial.method)
+        if isinstance(outcome, str):
+            return dataclasses.replace(run, problem=outcome)
+        spans, jobs, cpu_seconds = zip(*outcome.repeats, strict=True)
+        seconds = np.array([span.seconds for span in spans]) / jobs
+        figures = _summary("seconds", seconds)
+        try:
+            on_host = device.emulated or device.kind == "scipy"
+            used = covering(traces, "cpu" if on_host else device.kind)
+            resting, *working = (sum(t.mean_watts(span) for t in used) for span in (idle, *spans))
+            watts = np.array(working) - resting
+            figures |= _summary("watts", watts) | _summary("joules", watts * seconds)
+            figures |= {"idle_watts": resting, "sensors": tuple(trace.name for trace in used)}
+        except Unmeasured as reason:
+            figures["problem"] = f"The energy is not known: {reason}."
+        return dataclasses.replace(
+            run,
+            error=outcome.error,
+            setup_seconds=max(outcome.first.seconds - float(seconds.mean()), 0),
+            cpu_seconds=sum(cpu_seconds) / sum(jobs),
+            spans=spans,
+            **figures,
+        )
+
+    @property
+    def label(self) -> str:
+        threads = f", {self.threads} thread{'s' * (self.threads > 1)}" if self.threads else ""
+        return f"{self.device}{threads}{' (emulator)' * self.emulated}"
+
+
+@dataclass(frozen=True, repr=False)
+class EnergyReport(Printable):
+    runs: tuple[Run, ...]
+    graph: GraphSummary
+    traces: tuple[PowerTrace, ...]
+    idle: Span
+    advice: tuple[str, ...]  # on the sensors that could not be read
+
+    def describe(self) -> str:
+        lines = [str(self.graph)]
+        lines += dict.fromkeys(
+            f"Measured by {', '.join(run.sensors)}; idle at {run.idle_watts:.3g} W."
+            for run in self.runs
+            if run.sensors
+        )
+        lines += dict.fromkeys(
+            f"{run.label}: {run.problem}" for run in self.runs if run.problem and self._is_odd(run)
+        )
+        if any(run.emulated for run in self.runs):
+            lines.append("An emulator's figures are the CPU's. They say nothing about a board.")
+        if not self.traces:
+            lines.append("No power sensor can be read, so watts and joules are not known.")
+        if any(run.joules is None for run in self.runs):
+            lines += (f"  {line}" for line in self.advice)
+        return "\n".join(lines)
+
+    def table(self) -> str:
+        header = "device", "method", "95% within", "set-up s", "s", "CPU s", "dynamic W", "J"
+        rows = [
+            (
+                run.label,
+                run.method,
+                _figure(run.error),
+                _figure(run.setup_seconds),
+                _figure(run.seconds, run.seconds_spread),
+                _figure(run.cpu_seconds),
+                _figure(run.watts, run.watts_spread),
+                _figure(run.joules, run.joules_spread),
+            )
+            for run in self.runs
+        ]
+        return align([header, *rows], text_column=0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `sme energy --json` prints. An error past float64 is None."""
+        runs = [
+            vars(run) | {"error": None} if run.error == math.inf else dict(vars(run))
+            for run in self.runs
+        ]
+        return {"graph": dataclasses.asdict(self.graph), "runs": runs, "sensor_advice": self.advice}
+
+    def plot(self, figure: "Figure | None" = None) -> "Figure":
+        """Draw the power traces, the times and the energies."""
+        from sme.energy.plots import draw
+
+        return draw(self, figure)
+
+    def _is_odd(self, run: Run) -> bool:
+        """With no sensor at all, one line explains every run that has a time."""
+        return bool(self.traces) or run.seconds is None
+
+
+def _summary(name: str, values: Any) -> dict[str, Any]:
+    spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
+    return {name: float(np.mean(values)), f"{name}_spread": spread}
+
+
+def _figure(value: float | None, spread: float | None = None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.3g}" if spread is None else f"{value:.3g} ± {spread:.2g}"

@@ -1,0 +1,42 @@
+"""These tests need what `make test-devices` installs. Each runs a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BACKEND_TESTS = "tests/backends/test_operators.py", "tests/backends/test_probes.py"
+
+
+@pytest.fixture(scope="session")
+def emulator():
+    """The environment in which Intel's FPGA emulator is listed."""
+    library = ROOT / ".venv-fpga" / "lib" / "libintelocl_emu.so"
+    assert library.exists(), "Run `make emulator`."
+    return {"OCL_ICD_FILENAMES": library, "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2"}
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run Python with these arguments and further environment variables."""
+
+    def run(*arguments, under=(), **variables):
+        env = os.environ | {name: str(value) for name, value in variables.items()}
+        command = [*under, sys.executable, *arguments]
+        return subprocess.run(
+            command, env=env, cwd=ROOT, capture_output=True, text=True, timeout=400, check=False
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def pass_backend_tests(run):
+    def check(*selection, **options):
+        done = run("-m", "pytest", "-q", "-x", *BACKEND_TESTS, *selection, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return check

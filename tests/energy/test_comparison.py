@@ -1,0 +1,97 @@
+import json
+import subprocess
+import sys
+import threading
+import time
+
+import networkx as nx
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import sme
+from sme.energy import sensors
+from sme.energy.report import Run
+from sme.energy.traces import PowerTrace, Span
+from sme.energy.trials import Outcome, Repeat, Trial
+
+GRAPH = nx.barabasi_albert_graph(300, 3, seed=0)
+
+
+def test_energy_is_time_times_the_power_above_idle():
+    """Idle at 50 W. Two repeats of two jobs each: 10 s at 80 W, and 12 s at 90 W."""
+    times = np.arange(0, 32.5, 0.5)
+    joules = np.interp(times, [0, 10, 20, 32], np.cumsum([0, 500, 800, 1080]))
+    outcome = Outcome(
+        [Repeat(Span(10, 20), 2, 18), Repeat(Span(20, 32), 2, 22)], Span(2, 10), 0.01, None
+    )
+    trial = Trial(sme.DeviceInfo("emulator", "fpga", "", 1, False, emulated=True), None, "default")
+    run = Run.of(trial, outcome, [PowerTrace("RAPL", "cpu", times, joules)], Span(0, 2))
+    assert (run.seconds, run.cpu_seconds, run.setup_seconds) == (5.5, 10, 2.5)
+    assert (run.idle_watts, run.watts, run.joules) == pytest.approx((50, 35, (150 + 240) / 2))
+    assert run.joules_spread == pytest.approx(90 / 2**0.5)
+    assert run.label == "emulator (emulator)"
+
+
+def test_the_command_reports_each_trial_and_invents_no_figure(tmp_path):
+    nx.write_edgelist(GRAPH, tmp_path / "edges.txt", data=False)
+    flags = "--json", "--device", "cpu", "--repeats", "2", "--min-seconds", "0.01"
+    command = sys.executable, "-m", "sme", "energy", "edges.txt", *flags, "--plot", "energy.png"
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    *defaults, published = runs = json.loads(done.stdout)["runs"]
+
+    assert {run["threads"] for run in defaults} == {1, published["threads"]}
+    assert all(run["method"] == "default" and run["error"] < 0.02 for run in defaults)
+    assert published["error"] > 0.1
+    assert defaults[-1]["cpu_seconds"] <= 1.05 * defaults[-1]["seconds"]
+    for run in runs:
+        assert min(run["seconds"], run["cpu_seconds"], run["setup_seconds"]) > 0
+        assert (run["watts"], run["joules"]) == (None, None)  # no sensor resolves 0.01 s
+    assert "not known" in done.stderr
+    assert (tmp_path / "energy.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_meter_that_logs_during_the_run(tmp_path):
+    log, done = tmp_path / "meter.csv", threading.Event()
+    log.write_text(f"time,watts\n{time.time()},75\n")
+
+    def keep_logging():
+        with log.open("a", buffering=1) as file:
+            moment = time.time()
+            while not done.wait(0.01):
+                while moment < time.time() + 0.5:  # ahead, so that a busy machine leaves no gap
+                    file.write(f"{(moment := moment + 0.02)},75\n")
+
+    (thread := threading.Thread(target=keep_logging)).start()
+    try:
+        report = sme.compare_energy(GRAPH, device="scipy", meter=log, min_seconds=0.2, repeats=1)
+    finally:
+        done.set()
+        thread.join()
+    for run in report.runs:
+        assert (run.idle_watts, run.watts) == pytest.approx((75, 0), abs=1e-3)
+    assert "idle at 75 W" in repr(report)
+    assert len(report.plot(Figure()).axes) == 3
+
+
+def test_sensors_are_sampled_in_the_background():
+    sensor = sensors.Sensor("clock", "cpu", lambda: 30 * time.time() % 1000, wraps_at=1000)
+    with sensors.recording([sensor]) as traces:
+        time.sleep(0.5)
+    (trace,) = traces
+    assert len(trace.times) > 3
+    assert trace.watts_between(trace.times[[0, -1]]) == pytest.approx([30], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "message"),
+    [
+        (GRAPH, {"device": "tpu"}, 'no device "tpu"'),
+        (GRAPH, {"meter": "absent.csv"}, "cannot be read"),
+        (GRAPH, {"beta": 1e6, "min_seconds": 0.01}, "largest eigenvalue"),
+        (nx.empty_graph(3), {}, "no edges"),
+    ],
+)
+def test_a_wrong_job_is_refused(graph, options, message):
+    with pytest.raises(sme.InputError, match=message):
+        sme.compare_energy(graph, **options)
