@@ -9,7 +9,7 @@ A hop's `table` has a column for each edge, and the rows source, target and id.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic
 
