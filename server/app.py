@@ -11,6 +11,7 @@ from importlib.metadata import version
 
 import uvicorn
 from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from sme.errors import InputError
@@ -49,6 +50,8 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     guarded = [Depends(guard(settings.token))]
+    if settings.token:  # only so that /docs asks for it
+        guarded.append(Depends(HTTPBearer(auto_error=False)))
     for router in GUARDED:
         app.include_router(router, dependencies=guarded, responses=problems.SCHEMA)
 

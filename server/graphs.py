@@ -17,7 +17,7 @@ ID_PATTERN = "^[0-9a-f]{32}$"
 
 class StoredGraph(BaseModel, extra="allow"):
     id: str
-    name: str = Field(description="The name of the latest upload.")
+    name: str = Field(description="The name that it was stored under.")
     nodes: int
     edges: int
     loops: int

@@ -8,8 +8,9 @@ from typing import Any
 from sme import errors
 from sme.server import disk, monitoring
 from sme.server.graphs import Graphs, file_name
-from sme.server.pool import SMALL_EDGES, Interrupted, Pool, Turn, Worker
+from sme.server.pool import SMALL_EDGES, Pool, Turn
 from sme.server.problems import problem_of
+from sme.server.process import Interrupted, Worker
 from sme.server.records import UPLOAD, JobState, Record, Records, Work, now
 from sme.server.settings import Settings
 from sme.server.steps import Steps
@@ -31,6 +32,8 @@ class Job:
             self.ended.set()
 
     def update(self, **changes: Any) -> None:
+        if self.ended.is_set():
+            return
         self.state.graphs = [source.graph for source in self.work.sources if source.graph]
         for name, value in changes.items():
             setattr(self.state, name, value)
@@ -145,6 +148,7 @@ class Jobs:
             for source in job.work.sources:
                 if source.graph is None:
                     holds.add(file_name(await self.steps.read(source, job.work, worker)))
+                    job.update()
                     upload, source.upload = source.upload or "", None
                     if job.durable:
                         self._records.save(job.record, holds)

@@ -33,7 +33,7 @@ def as_json(results: list[Any], graphs: list[Graph], names: list[str], view: Vie
     for number, (result, graph) in enumerate(zip(results, graphs, strict=False)):
         match result:
             case Comparison():
-                report = export.to_comparison(names, graphs, result.spectra, result.distances)
+                report = _comparison(result, graphs, names)
             case Centrality():
                 report = _ranking(result, graph, view)
             case Features():
@@ -73,6 +73,11 @@ def _ranking(result: Centrality, graph: Graph, view: View) -> dict[str, Any]:
         return [row | {"rank": place + 1} for row, place in found]
 
     return report | {"ranking": Long(len(places), ROW_NUMBERS, rows)}
+
+
+def _comparison(result: Comparison, graphs: list[Graph], names: list[str]) -> dict[str, Any]:
+    rows = Long(len(graphs), len(graphs), lambda piece: result.distances[piece].tolist())
+    return export.to_comparison(names, graphs, result.spectra, np.empty(0)) | {"distances": rows}
 
 
 def _features(result: Features, graph: Graph) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from sme.server.service import service_of
 from sme.spectra import MAX_COMPARED
 
 MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
+MAX_PARTS = 1_000_000  # four times the molecules of ZINC
 
 router = APIRouter(prefix="/v1")
 
@@ -50,7 +51,7 @@ class Order(BaseModel, extra="forbid", strict=True):
     kind: str = Field(json_schema_extra={"enum": list(KINDS)})
     graphs: list[Id] = Field(min_length=1, max_length=MAX_COMPARED)
     options: dict[str, Any] = Field({}, description="As the kind's own route has them.")
-    sizes: Annotated[list[Count], Field(min_length=1)] | None = Field(
+    sizes: Annotated[list[Count], Field(min_length=1, max_length=MAX_PARTS)] | None = Field(
         None, description="Cut the one graph into graphs of so many nodes each."
     )
     wait: Wait = schemas.DEFAULT_WAIT

@@ -7,7 +7,8 @@ from typing import Any
 from sme.errors import DeviceError
 from sme.server import keys, monitoring
 from sme.server.graphs import Graphs, file_name
-from sme.server.pool import Interrupted, Pool, Turn, Worker
+from sme.server.pool import Pool, Turn
+from sme.server.process import Interrupted, Worker
 from sme.server.records import UPLOAD, Record, Source, Work
 from sme.server.store import Store
 
@@ -62,6 +63,8 @@ class Steps:
                 output=output,
             )
             graph: str = facts["id"]
+            if (known := self._store.find(file_name(graph))) and not work.keep:
+                facts["name"] = known.facts["graph"]["name"]
             self._store.add(
                 file_name(graph),
                 output,

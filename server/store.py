@@ -1,7 +1,7 @@
 """The data folder: files named by their content, and the index that makes them real.
 
-A file is written under a scratch name, flushed, renamed, and only then listed. Deleting removes it
-before its row. So a listed file is whole, and opening the store sweeps up whatever a crash left.
+A file is written under a scratch name, flushed, renamed, and only then listed. So a listed file
+is whole, and opening the store sweeps up the unlisted ones that a crash left.
 
 A file is *kept* until a user deletes it, or else cached. Jobs *hold* the cached files they need.
 """
@@ -22,7 +22,7 @@ from sme.server import disk, index
 from sme.server.settings import GIBIBYTE
 
 OWN_FILE = re.compile(r"[a-z]+-[0-9a-f]{32}.*")  # nothing else is ever swept up
-RECENT_SECONDS = 60  # between a client's upload and its job, the cache leaves a graph alone
+RECENT_SECONDS = 600  # between a client's upload and its job, the cache leaves a graph alone
 MAX_CACHED_FILES = 20_000  # their sizes then add up in a millisecond
 
 
@@ -48,10 +48,9 @@ class Store:
         self._files.mkdir(mode=0o700, exist_ok=True)
         self._database = index.connect(folder)
         listed = {name for (name,) in self.query("SELECT name FROM files")}
-        present = {path.name for path in self._files.iterdir() if OWN_FILE.fullmatch(path.name)}
-        for name in present ^ listed:
-            with suppress(StorageError):  # a full disk must not keep the server from starting
-                self.remove(name)
+        for path in self._files.iterdir():
+            if OWN_FILE.fullmatch(path.name) and path.name not in listed:
+                path.unlink()
 
     def close(self) -> None:
         with self._lock:
@@ -122,8 +121,9 @@ class Store:
                 disk.flush(self._files)
                 with self.transaction() as database:
                     database.execute(
-                        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
-                        "SET bytes = excluded.bytes, used = excluded.used, "
+                        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) "
+                        "DO UPDATE SET bytes = excluded.bytes, used = excluded.used, "
+                        "kept = max(kept, excluded.kept), "
                         "sha256 = excluded.sha256, facts = excluded.facts",
                         (name, size, kept, now, now, sha256, json.dumps(facts or {})),
                     )
@@ -143,12 +143,19 @@ class Store:
                     database.execute("UPDATE files SET kept = 1 WHERE name = ?", (name,))
 
     def remove(self, name: str) -> None:
-        """Delete a file and its parts: the files first, so that a full disk gains room."""
-        with self.transaction() as database:
+        """Delete a file and its parts."""
+
+        def unlist() -> None:
+            with self.transaction() as database:
+                database.executemany("DELETE FROM files WHERE name = ?", names)
+
+        with self._lock, disk.writing():
             names = [(name,), *self.query("SELECT part FROM parts WHERE whole = ?", name)]
+            with suppress(StorageError):  # a full disk has room for this once the files are gone
+                unlist()
             for (each,) in names:
                 self.path(each).unlink(missing_ok=True)
-            database.executemany("DELETE FROM files WHERE name = ?", names)
+            unlist()
 
     def usage(self, *, kept: bool) -> tuple[int, int]:
         """The number of kept or cached files, and their bytes."""

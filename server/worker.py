@@ -5,7 +5,6 @@ The end of the input means that the server is gone, and ends the process.
 """
 
 import functools
-import io
 import json
 import os
 import queue
@@ -14,23 +13,20 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from sme import backends
 from sme.errors import DeviceError, LimitError, NotFoundError, ServerError, SmeError
 from sme.graphs import GraphOptions, read_stream
 from sme.kinds import KINDS
 from sme.server import disk, graphfile
+from sme.server.warmup import WarmUp
 
 REPORT_SECONDS = 0.1  # no eye follows a bar more closely
 IDLE_SECONDS = 1.0  # with no task for so long, warming up is unlikely to delay one
-WARM_UP_SIZES = 40, 3000  # one graph for the exact methods, and one that needs probes
 
 
 class Stopped(BaseException):
@@ -117,28 +113,12 @@ def _cluster(scheduler: str) -> Any:
     return _connect(scheduler)
 
 
-def _warm_up(interrupt: Callable[[str, float], None]) -> Iterator[None]:
-    """Load the libraries and build the usual kernels, a step at a time."""
-    for size in WARM_UP_SIZES:
-        ends = np.random.default_rng(0).random((4 * size, 2)) ** 2 * size
-        text = "".join(f"{u:.0f} {v:.0f}\n" for u, v in ends)
-        graph = read_stream(io.BytesIO(text.encode()), "", GraphOptions())
-        for kind in KINDS.values():
-            while True:
-                yield
-                try:
-                    with suppress(Exception):  # a real job will meet the fault, and report it
-                        kind.run([graph], kind.options(progress=interrupt))
-                    break
-                except Stopped:
-                    continue
-
-
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server decides when its workers end
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # a driver's chatter must not pass for a reply
-    inbox: queue.Queue[dict[str, Any]] = queue.Queue()
+    inbox: queue.Queue[dict[str, Any] | None] = queue.Queue()
+    others = ""  # "calm" or "busy", from a server that wants this worker warmed up
 
     def send(**message: Any) -> None:
         try:
@@ -147,26 +127,29 @@ def main() -> None:
             os._exit(0)
 
     def listen() -> None:
+        nonlocal others
         for line in sys.stdin:
-            with suppress(ValueError):  # the server was killed in the middle of a line
-                if message := json.loads(line):
+            match json.loads(line) if line.endswith("\n") else None:
+                case dict(task):
                     tasks.stop.clear()
-                    inbox.put(message)
-                else:
+                    inbox.put(task)
+                case "stop":
                     tasks.stop.set()
+                case str(state):
+                    if not others:
+                        inbox.put(None)
+                    others = state
         os._exit(0)
 
-    def give_way(phase: str, share: float) -> None:
-        if not inbox.empty():
-            raise Stopped
-
-    tasks = Tasks(send)
+    tasks, warm_up = Tasks(send), WarmUp()
     threading.Thread(target=listen, daemon=True).start()
     send(ready=True)
-    steps = _warm_up(give_way)
     while True:
         try:
-            tasks.answer(**inbox.get(timeout=IDLE_SECONDS))
+            if task := inbox.get(timeout=IDLE_SECONDS):
+                tasks.answer(**task)
+            else:
+                warm_up.advance(lambda: False, lambda: not inbox.empty())
         except queue.Empty:
-            while inbox.empty() and next(steps, StopIteration) is None:
-                pass
+            if others:
+                warm_up.advance(lambda: others == "calm", lambda: not inbox.empty())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
@@ -106,6 +107,17 @@ class Client:
             packing.revive(DeviceInfo, device)
             for device in self.connection.send("GET", "devices").json()
         ]
+
+    def stored_graphs(self) -> list[dict[str, Any]]:
+        """What the server has, newest first, as `GET /v1/graphs` describes it."""
+        found: list[dict[str, Any]] = []
+        while page := self.connection.send("GET", "graphs", params={"offset": len(found)}).json():
+            found += page
+        return found
+
+    def delete_graph(self, graph_id: str) -> None:
+        """Delete one of `stored_graphs` from the server, with its results."""
+        self.connection.send("DELETE", f"graphs/{quote(graph_id, safe='')}")
 
     def close(self) -> None:
         self.connection.close()
