@@ -33,7 +33,18 @@ if TYPE_CHECKING:
     from sme.traces import estrada_index as estrada_index
     from sme.traces import heat_trace as heat_trace
 
-from sme.errors import DeviceError, InputError, LimitError, ServerError, SmeError, ToleranceError
+from sme.errors import (
+    BusyError,
+    CancelledError,
+    DeviceError,
+    InputError,
+    LimitError,
+    NotFoundError,
+    ServerError,
+    SmeError,
+    StorageError,
+    ToleranceError,
+)
 
 # Each name loads its module on first use, so that a program pays only for what it calls.
 _HOMES = {
@@ -64,7 +75,18 @@ _HOMES = {
     "estrada_index": "traces",
     "heat_trace": "traces",
 }
-__all__ = ["DeviceError", "InputError", "LimitError", "ServerError", "SmeError", "ToleranceError"]
+__all__ = [
+    "BusyError",
+    "CancelledError",
+    "DeviceError",
+    "InputError",
+    "LimitError",
+    "NotFoundError",
+    "ServerError",
+    "SmeError",
+    "StorageError",
+    "ToleranceError",
+]
 __all__ += _HOMES
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from sme.arrays import Precision
-from sme.backends import open_backend
+from sme.backends import Backend, open_backend
+from sme.backends.threads import serial_blas
+from sme.errors import InputError
 from sme.estimators.session import Session
-from sme.estimators.threads import serial_blas
 from sme.graphs import GraphOptions
-from sme.progress import Callback, reporting
+from sme.progress import Callback, Progress, reporting
 
 MIN_RTOL = 1e-8  # float64 rounds a long series by 1e-11, and an audit needs room above that
 _PRECISIONS: dict[str, Precision | None] = {
@@ -44,10 +45,20 @@ class RunOptions(GraphOptions):
         ),
     ] = None
     progress: bool | Callback | None = None
+    cluster: Any = None  # a distributed.Client, whose workers then share the probes
 
     @contextmanager
     def session(self) -> Iterator[Session]:
         """Open the device for one computation."""
         with reporting(self.progress) as progress, serial_blas():
-            backend = open_backend(self.device, self.memory, progress)
-            yield Session(backend, progress, self.seed, _PRECISIONS[self.precision])
+            yield Session(self._backend(progress), progress, self.seed, _PRECISIONS[self.precision])
+
+    def _backend(self, progress: Progress) -> Backend:
+        if self.cluster is None:
+            return open_backend(self.device, self.memory, progress)
+        try:
+            from sme.backends.cluster import ClusterBackend
+        except ImportError as error:
+            raise InputError('cluster= needs Dask. Install sme\'s extra "dask".') from error
+        local = open_backend(None, self.memory, progress)
+        return ClusterBackend(self.cluster, local, self.device, self.memory)

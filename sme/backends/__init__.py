@@ -3,6 +3,7 @@
 from sme.backends.choice import DeviceInfo, devices, open_backend
 from sme.backends.probes import Probes
 from sme.backends.protocol import IDENTITY, Backend, Block, Operator, Recurrence
+from sme.backends.spreading import Resident, spread, spread_sum
 
 __all__ = [
     "IDENTITY",
@@ -12,6 +13,9 @@ __all__ = [
     "Operator",
     "Probes",
     "Recurrence",
+    "Resident",
     "devices",
     "open_backend",
+    "spread",
+    "spread_sum",
 ]

@@ -1,7 +1,8 @@
 """What a device must do: run a recurrence on a block of vectors, and reduce the result."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from sme.progress import Progress
 # One row (a, b, c, d) for each term. From x = y = 0 and a source z, a term sets
 # x, y = a·A·x + b·x + c·y + d·z, x. The last x is a polynomial in A, times z.
 Recurrence: TypeAlias = FloatArray
+
+Value = TypeVar("Value")
 
 IDENTITY: Recurrence = np.array([[0.0, 0.0, 0.0, 1.0]])
 
@@ -53,6 +56,16 @@ class Walk(Protocol):
         """Run the terms (a, b, c). Return x·y and x·x after each, as (terms, 2, columns)."""
 
 
+class Team(Protocol):
+    """Other machines that can load the same matrix. Use it through `spread`."""
+
+    def split(self, probes: Probes, block_width: int) -> list[range]: ...
+
+    def map(
+        self, task: "Callable[[Operator, Probes], Value]", probes: Probes, parts: Sequence[range]
+    ) -> list[Value]: ...
+
+
 class Operator(Protocol):
     """A square matrix on a device."""
 
@@ -60,6 +73,7 @@ class Operator(Protocol):
     precision: Precision
     block_width: int  # the most columns in a block, given the memory budget
     progress: Progress
+    team: Team | None
 
     def apply(
         self, recurrence: Recurrence, source: Probes | Block, scale: IntArray | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends.memory import block_width
 from sme.backends.probes import Probes
-from sme.backends.protocol import Block, Recurrence
+from sme.backends.protocol import Block, Recurrence, Team
 from sme.progress import Progress
 
 NAME = "scipy"
@@ -28,6 +28,7 @@ class ScipyBackend:
 
 class ScipyOperator:
     precision: Precision = np.float64
+    team: Team | None = None
 
     def __init__(self, matrix: Matrix, memory: int | None, progress: Progress) -> None:
         self._matrix, self.size, self.progress = matrix, matrix.shape[0], progress

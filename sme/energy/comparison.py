@@ -26,7 +26,7 @@ from sme.progress import Progress, reporting
 METER_SECONDS, SENSOR_SECONDS, CLOCK_SECONDS = 10.0, 2.0, 0.1
 METER_LAG = 0.3  # of a repeat: the time for a meter to write its last samples
 LISTING_SECONDS = 300  # it builds the kernels on each device
-METER_ADVICE = "An external meter: have it log time,watts to a CSV file, and pass meter="log.csv"."
+METER_ADVICE = 'An external meter: have it log time,watts to a file, and pass meter="log.csv".'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +63,8 @@ def compare_energy(graph: GraphLike, options: EnergyOptions) -> EnergyReport:
 def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
     if not graph.matrix(options).nnz:
         raise InputError("The graph has no edges, so there is no work to measure.")
+    if options.cluster:
+        raise InputError("The sensors measure this machine alone. Leave out cluster=.")
     if options.meter:
         read_meter(options.meter)  # a bad log should fail before the work
     sensors, advice = ([], []) if options.meter else find_sensors()

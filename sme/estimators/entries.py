@@ -5,19 +5,21 @@ and its noise is relative to the diagonal. Otherwise it is that of row i of f(A)
 P, and its noise is relative to the norm of a row.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sme.arrays import FloatArray, IntArray, Matrix
-from sme.backends import Block, Probes
+from sme.backends import Probes
 from sme.errors import ToleranceError
 from sme.estimators import chebyshev
 from sme.estimators.audit import FIRST_SIZE, Audit
 from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.deflation import Deflation
 from sme.estimators.expansion import Expansion, expand, square_root
+from sme.estimators.products import RowProducts
 from sme.estimators.rounds import FEW_COLUMNS, SAFE_COLOURS, Rounds
 from sme.estimators.session import Session
 from sme.estimators.subspace import Subspace
@@ -27,7 +29,6 @@ SQUARES_ATOL = 1e-3  # the default atol over rtol, as a share of the median entr
 PRODUCTS_ATOL = 0.1  # the same without squares, as a share of the mean entry
 ZEROS_ATOL = 0.5  # the same where the entries vanish, as a share of the norm of a row
 VANISHING = 1e-6  # entries this far below the norm of their row count as zeros
-CHUNK_PAIRS = 1 << 14  # whose rows are gathered at a time
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,6 @@ class EntryEstimator:
         self._audit = Audit(len(pairs), self._rng)
         self._series = expand(self._applied, interval, rtol / 20, self._try, session)
         self._operator = self._load(self._series.precision)
-        self._left: list[Block] = []
 
     def estimate(self) -> Entries:
         if (self._series_error > self._rtol / 2).any():
@@ -73,10 +73,13 @@ class EntryEstimator:
             )
         rounds = Rounds(self._matrix, self._series.num_terms, self._rng, self._session)
         if self._num_columns > FEW_COLUMNS:
-            deflated, colours = self._deflate(), SAFE_COLOURS
+            pairs, operator = (self._rows, self._columns), self._operator
+            products = RowProducts(self._series, self._squared, *pairs, self._deflation())
+            deflated, colours = products.deflated(operator), SAFE_COLOURS
             while colours:
-                rounds.add(colours, self._measure)
-                values, sample = deflated + rounds.mean, self._audit.sample(rounds.num_probes)
+                rounds.add(colours, functools.partial(products.remainder, operator))
+                values = self._units[:, None] * (deflated + rounds.mean)
+                sample = self._audit.sample(rounds.num_probes)
                 self._make_exact(sample, "auditing")
                 truth = self._truth[:, sample]
                 errors = np.abs(values[:, sample] - truth) / self._scale(truth)
@@ -144,8 +147,8 @@ class EntryEstimator:
                 self._truth[index, pairs] = self._units[index] * found
         return norms[:, column_of]
 
-    def _deflate(self) -> FloatArray:
-        """Find the outlying eigenvectors, and return their exact part of each entry."""
+    def _deflation(self) -> Deflation | None:
+        """The outlying eigenvectors."""
         operator, series = self._operator, self._series
 
         def log_size(points: FloatArray) -> FloatArray:
@@ -156,49 +159,7 @@ class EntryEstimator:
 
         low, high = series.interval
         ends = (high, low) if np.diff(log_size(np.array(series.interval)))[0] >= 0 else (low, high)
-        self._deflation = Deflation.converge(
-            Subspace(operator, *ends, self._session.seed), log_size
-        )
-        deflated = np.zeros(self._truth.shape)
-        if self._deflation:
-            operator.progress.begin("deflating", series.num_terms * len(self._deflation.kept))
-            self._left = series.apply(operator, operator.upload(self._deflation.source))
-            for index, block in enumerate(self._left):
-                left = operator.download(block)
-                deflated[index] = self._dots(
-                    left, left if self._squared[index] else self._deflation.right
-                )
-        return np.asarray(self._units[:, None] * deflated)
-
-    def _measure(self, probes: Probes) -> FloatArray:
-        """The sampled part of each entry. A diagonal is reduced on the device."""
-        operator, found = self._operator, np.zeros(self._truth.shape)
-        sums = [operator.row_sums() for _ in found]
-        for part in probes.blocks(self._series.block_width(operator)):
-            overlaps = self._deflation.overlaps(part) if self._deflation else None
-            for index, block in enumerate(self._series.apply(operator, part)):
-                minus = None if overlaps is None else (self._left[index], overlaps)
-                if self._is_diagonal:
-                    sums[index].add(block, None if self._squared[index] else part, minus)
-                else:
-                    rest = operator.download(block)
-                    if minus:
-                        rest -= operator.download(minus[0]) @ minus[1].astype(rest.dtype)
-                    found[index] += self._dots(
-                        rest, rest if self._squared[index] else part.to_dense()
-                    )
-        if self._is_diagonal:
-            found = np.array([total.to_host()[self._rows] for total in sums])
-        return np.asarray(self._units[:, None] * found)
-
-    def _dots(self, left: FloatArray, right: FloatArray) -> FloatArray:
-        """For each pair (i, j), row i of the left times row j of the right."""
-        chunks = (
-            slice(first, first + CHUNK_PAIRS) for first in range(0, len(self._rows), CHUNK_PAIRS)
-        )
-        return np.concatenate(
-            [np.einsum("ij,ij->i", left[self._rows[c]], right[self._columns[c]]) for c in chunks]
-        )
+        return Deflation.converge(Subspace(operator, *ends, self._session.seed), log_size)
 
     @property
     def _units(self) -> FloatArray:

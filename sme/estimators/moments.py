@@ -3,10 +3,12 @@
 T₂ₖ = 2Tₖ² − 1 and T₂ₖ₊₁ = 2TₖTₖ₊₁ − T₁, so both come from dot products of the latest terms.
 """
 
+import functools
+
 import numpy as np
 
 from sme.arrays import FloatArray, Matrix
-from sme.backends import Operator, Probes
+from sme.backends import Operator, Probes, spread
 from sme.errors import InputError
 from sme.estimators import chebyshev
 from sme.estimators.chebyshev import Interval
@@ -41,6 +43,10 @@ def moments(operator: Operator, interval: Interval, probes: Probes, count: int) 
     operator.progress.begin(
         f"sampling {probes.num_columns:,} probes", count // 2 * probes.num_columns
     )
+    return np.hstack(spread(functools.partial(_moments_here, interval, count), operator, probes))
+
+
+def _moments_here(interval: Interval, count: int, operator: Operator, probes: Probes) -> FloatArray:
     blocks = probes.blocks(operator.block_width)
     return np.hstack([Moments(operator, interval, block).first(count) for block in blocks])
 

@@ -4,13 +4,15 @@ Giefers, Staar and Polig, "Energy-Efficient Stochastic Matrix Function Estimator
 Analytics on FPGA", FPL 2016.
 """
 
+import functools
+
 import numpy as np
 
 from sme.arrays import FloatArray, Matrix
-from sme.backends import Probes
+from sme.backends import Operator, Probes, Recurrence, spread_sum
 from sme.estimators import chebyshev
 from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.ordering import local_order, restrict
+from sme.estimators.ordering import inverse, local_order, restrict
 from sme.estimators.session import Session
 
 
@@ -33,9 +35,16 @@ def published_diagonal(
     order = local_order(matrix)
     operator = session.load(restrict(matrix, order), chebyshev.precision_for(interval))
     session.progress.begin(f"sampling {probes:,} probes", terms * probes)
+    total = spread_sum(
+        functools.partial(_products, recurrence, block),
+        operator,
+        Probes(session.seed, order, range(probes)),
+    )
+    return total[inverse(order)] * (unit / probes)
+
+
+def _products(recurrence: Recurrence, block: int, operator: Operator, probes: Probes) -> FloatArray:
     sums = operator.row_sums()
-    for part in Probes(session.seed, order, range(probes)).blocks(min(block, operator.block_width)):
+    for part in probes.blocks(min(block, operator.block_width)):
         sums.add(operator.apply(recurrence, part), times=part)
-    values = np.empty(len(order))
-    values[order] = sums.to_host() * (unit / probes)
-    return values
+    return sums.to_host()

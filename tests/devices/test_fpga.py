@@ -2,13 +2,13 @@
 
 import json
 
-import httpx
 import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
 
 from tests import truth
+from tests.processes import serving
 
 EMULATOR = "Intel(R) FPGA Emulation Device"
 SAVE_BINARY = """
@@ -111,12 +111,9 @@ def test_the_other_features(run, emulator):
     assert done.returncode == 0, done.stderr
 
 
-def test_the_server(serving, emulator, generated):
-    with serving(env=emulator) as url:
-        query = {"device": "fpga", "all": True}
-        answer = httpx.post(
-            f"{url}/v1/centrality", params=query, content=generated.read_bytes(), timeout=120
-        )
+def test_the_server(emulator, generated, tmp_path):
+    with serving(tmp_path, env=emulator) as server:
+        answer = server.rank({"device": "fpga", "all": True}, content=generated.read_bytes())
     assert_right_ranking(answer.json(), sp.csr_array(sp.load_npz(generated), dtype=float))
 
 

@@ -12,7 +12,7 @@ from sme.backends.opencl.matrix import DeviceMatrix
 from sme.backends.opencl.steppers import new_stepper
 from sme.backends.opencl.tuning import tuned_layout
 from sme.backends.probes import Probes
-from sme.backends.protocol import IDENTITY, Block, Operator, Recurrence
+from sme.backends.protocol import IDENTITY, Block, Operator, Recurrence, Team
 from sme.backends.reference import ScipyOperator
 from sme.errors import LimitError
 from sme.progress import Progress, say_once
@@ -59,6 +59,8 @@ class OpenCLBackend:
 
 
 class OpenCLOperator:
+    team: Team | None = None
+
     def __init__(self, matrix: DeviceMatrix, size: int, width: int, progress: Progress) -> None:
         self.size, self.block_width, self.progress = size, width, progress
         self.precision = matrix.launcher.precision

@@ -84,14 +84,15 @@ class Component:
         rtol, session, size = self._request.rtol, self._request.session, self._matrix.shape[0]
         rng = np.random.default_rng([session.seed, size])
         audit, rounds = Audit(size, rng), Rounds(self._matrix, self._root.num_terms, rng, session)
-        squares = RowSquares(self._operator(self._sampling), self._root, deflation)
+        operator, squares = self._operator(self._sampling), RowSquares(self._root, deflation)
+        deflated = squares.deflated(operator)
         colours: int | None = (
             PILOT_COLOURS if deflation or self._factoring.is_direct else SAFE_COLOURS
         )
         while colours:
-            rounds.add(colours, squares.remainder)
+            rounds.add(colours, functools.partial(squares.remainder, operator))
             self.num_probes = rounds.num_probes
-            risky = self._update(squares.deflated, rounds.mean)
+            risky = self._update(deflated, rounds.mean)
             if len(risky) > SAFE_COLOURS // 2:
                 colours = SAFE_COLOURS
                 continue

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import exprel, hyp1f1
 
 from sme.arrays import FloatArray, IntArray, Matrix, Precision
-from sme.backends import Block, Operator, Probes, Recurrence
+from sme.backends import Block, Operator, Probes, Recurrence, spread
 from sme.estimators import chebyshev
 
 AMPLE_EXCESS = 0.1  # from here up, subtracting the 1 costs neither digits nor probes
@@ -68,12 +68,8 @@ class Root:
         every entry that matters in range, for all columns at once.
         """
         units = Probes.units(operator.size, nodes, -self.last_sums)
-        scales = [-scale for scale in reversed(self.scales)]
-        stored = [
-            operator.column_squares(self._product(operator, block, scales, scales[-1]))
-            for block in units.blocks(operator.block_width)
-        ]
-        return self._log_squares(np.concatenate(stored), (self.last_sums + scales[-1])[nodes])
+        stored = np.concatenate(spread(self._column_squares, operator, units))
+        return self._log_squares(stored, (self.last_sums - self.scales[0])[nodes])
 
     def log_excess(
         self, log_squares: FloatArray, nodes: IntArray | slice = slice(None)
@@ -84,6 +80,14 @@ class Root:
         else:
             found = np.logaddexp(self.log_known[nodes], log_squares)
         return np.maximum(found, self.log_lower[nodes])
+
+    def _column_squares(self, operator: Operator, units: Probes) -> FloatArray:
+        scales = [-scale for scale in reversed(self.scales)]
+        stored = [
+            operator.column_squares(self._product(operator, block, scales, scales[-1]))
+            for block in units.blocks(operator.block_width)
+        ]
+        return np.concatenate(stored)
 
     def _product(
         self, operator: Operator, source: Probes | Block, scales: list[IntArray], uniform: IntArray

@@ -12,6 +12,7 @@ from sme.arrays import FloatArray, IntArray, Matrix
 from sme.backends import Probes
 from sme.estimators.exponential.request import Request
 from sme.estimators.exponential.root import Factoring
+from sme.estimators.exponential.squares import RowSquares
 
 MAX_SIZE = 512
 TOLERANCE = 1e-11
@@ -44,8 +45,5 @@ def exact_log_excess(
         request.session.seed, np.arange(operator.size), range(colours.max() + 1), colours
     )
     operator.progress.begin("solving small components", root.num_terms * len(probes.columns))
-    sums = operator.row_sums()
-    for block in probes.blocks(operator.block_width):
-        sums.add(root.apply(operator, block))
-    log_excess = root.log_excess(root.log_row_squares(sums.to_host()))
-    return log_excess, error
+    squares = RowSquares(root).remainder_here(operator, probes)
+    return root.log_excess(root.log_row_squares(squares)), error

@@ -1,7 +1,9 @@
 """The squared norm of each row of G: a deflated part, and a remainder that is sampled."""
 
+import functools
+
 from sme.arrays import FloatArray
-from sme.backends import Operator, Probes
+from sme.backends import Block, Operator, Probes, Resident, spread_sum
 from sme.estimators.deflation import Deflation
 from sme.estimators.exponential.root import Root
 
@@ -9,19 +11,29 @@ from sme.estimators.exponential.root import Root
 class RowSquares:
     """Both parts are in the stored units of `Root.apply`."""
 
-    def __init__(self, operator: Operator, root: Root, deflation: Deflation | None) -> None:
-        self._operator, self._root, self._deflation = operator, root, deflation
-        sums = operator.row_sums()
-        if deflation:
-            operator.progress.begin("deflating", root.num_terms * len(deflation.kept))
-            self._left = root.apply(operator, operator.upload(deflation.source))
-            sums.add(self._left)
-        self.deflated = sums.to_host()
+    def __init__(self, root: Root, deflation: Deflation | None = None) -> None:
+        self._root, self._deflation = root, deflation
+        self._left = Resident(functools.partial(_image, root, deflation)) if deflation else None
 
-    def remainder(self, probes: Probes) -> FloatArray:
-        """Unbiased for probes with E[PPᵀ] = I, and never negative."""
-        sums = self._operator.row_sums()
-        for block in probes.blocks(self._operator.block_width):
-            minus = (self._left, self._deflation.overlaps(block)) if self._deflation else None
-            sums.add(self._root.apply(self._operator, block), minus=minus)
+    def deflated(self, operator: Operator) -> FloatArray:
+        sums = operator.row_sums()
+        if self._left and self._deflation:
+            operator.progress.begin("deflating", self._root.num_terms * len(self._deflation.kept))
+            sums.add(self._left.on(operator))
         return sums.to_host()
+
+    def remainder(self, operator: Operator, probes: Probes) -> FloatArray:
+        """Unbiased for probes with E[PPᵀ] = I, and never negative."""
+        return spread_sum(self.remainder_here, operator, probes)
+
+    def remainder_here(self, operator: Operator, probes: Probes) -> FloatArray:
+        sums, minus = operator.row_sums(), None
+        for block in probes.blocks(operator.block_width):
+            if self._left and self._deflation:
+                minus = self._left.on(operator), self._deflation.overlaps(block)
+            sums.add(self._root.apply(operator, block), minus=minus)
+        return sums.to_host()
+
+
+def _image(root: Root, deflation: Deflation, operator: Operator) -> Block:
+    return root.apply(operator, operator.upload(deflation.source))
