@@ -7,14 +7,18 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from sme.arrays import FloatArray
+from sme.errors import InputError
 from sme.estimates import EstradaIndex, HeatTrace
 from sme.estimators.distributions import Distribution
-from sme.graphs import Graph, GraphOptions
+from sme.graphs import Graph, GraphLike, GraphOptions
+from sme.graphs.saving import check_suffix, replace_file
 from sme.ranking import Centrality, Row
 from sme.spectrum import Spectrogram
 
@@ -22,13 +26,52 @@ Result: TypeAlias = Centrality | Spectrogram | HeatTrace | EstradaIndex
 Kind = TypeVar("Kind", bound=Result)
 
 DEFAULT_TOP = 20  # a screenful
+SUFFIXES = ".csv", ".json", ".npz"
+RANKING_SUFFIXES = *SUFFIXES, ".graphml"
 NPZ_MEDIA_TYPE = "application/x-npz"
 
 # Text that a spreadsheet would run as a formula. A plain number is harmless.
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r]")
 
 
-def to_report(result: Result, graph: Graph, top: int | None = None) -> dict[str, Any]:
+def save(
+    result: Result,
+    path: str | PathLike[str],
+    graph: GraphLike | None = None,
+    top: int | None = None,
+) -> None:
+    """Write a result to a .csv, .json or .npz file, or a ranking with its `graph` to .graphml."""
+    target = Path(path).expanduser()
+    check_suffix(target, RANKING_SUFFIXES if isinstance(result, Centrality) else SUFFIXES)
+    own = result.own_graph(graph) if graph is not None and isinstance(result, Centrality) else None
+    write(result, own, content := io.BytesIO(), target.suffix.lower(), top)
+    replace_file(target, content)
+
+
+def write(
+    result: Result,
+    graph: Graph | None,
+    stream: BinaryIO,
+    suffix: str,
+    top: int | None = None,
+    options: GraphOptions | None = None,
+) -> None:
+    """Write a result in the format that has this suffix."""
+    if suffix == ".csv":
+        write_csv(result, stream, top)
+    elif suffix == ".json":
+        write_json(to_report(result, graph, top), stream)
+    elif suffix == ".npz":
+        if top is not None:
+            raise InputError("An .npz file holds every node. Leave out top=.")
+        write_npz(result, stream)
+    elif graph and isinstance(result, Centrality):
+        write_graphml(result, graph, stream, top, options)
+    else:
+        raise InputError("GraphML holds a ranking with the graph's edges. Pass graph= as well.")
+
+
+def to_report(result: Result, graph: Graph | None, top: int | None = None) -> dict[str, Any]:
     """What the command line prints as JSON, and the server answers."""
     fields = {name: value for name, value in vars(result).items() if name != "distribution"}
     fields["graph"] = _describe(graph, result)
@@ -67,7 +110,7 @@ def to_comparison(
 
 
 def write_json(report: dict[str, Any], stream: BinaryIO) -> None:
-    stream.write(f"{json.dumps(report)}\n".encode())
+    stream.write(f"{json.dumps(report, default=str)}\n".encode())
 
 
 def write_csv(result: Result, stream: BinaryIO, top: int | None = None) -> None:
@@ -88,7 +131,7 @@ def write_distances_csv(names: list[str], distances: FloatArray, stream: BinaryI
 
 def write_graphml(
     result: Centrality,
-    graph: Graph,
+    graph: GraphLike,
     stream: BinaryIO,
     top: int | None = None,
     options: GraphOptions | None = None,
@@ -99,7 +142,7 @@ def write_graphml(
     """
     from sme.graphs.writing import write_graphml
 
-    result.check_graph(graph)
+    graph = result.own_graph(graph)
     matrix = graph.matrix(options) if options and options.weighted else graph.adjacency
     order = result.order(top)
     rows, ranks = np.sort(order), np.argsort(order) + 1
@@ -146,8 +189,8 @@ def _ranking(result: Centrality, top: int | None) -> list[dict[str, Any]]:
     ]
 
 
-def _describe(graph: Graph, result: Result) -> dict[str, Any]:
-    return {"id": graph.id, **dataclasses.asdict(result.graph)}
+def _describe(graph: Graph | None, result: Result) -> dict[str, Any]:
+    return ({"id": graph.id} if graph else {}) | dataclasses.asdict(result.graph)
 
 
 def _finite(numbers: float | FloatArray) -> Any:

@@ -10,15 +10,51 @@ from sme.errors import SmeError
 
 try:
     from matplotlib.axes import Axes
+    from matplotlib.collections import LineCollection
     from matplotlib.figure import Figure as Figure
 except ImportError as error:
     raise SmeError('Plots need matplotlib. Install it, or sme\'s extra "plot".') from error
 
 if TYPE_CHECKING:
     from sme.estimates import HeatTrace
+    from sme.graphs.drawing import Drawing
     from sme.spectrum import Spectrogram
 
 MAX_NAMED = 40  # more names than this would overlap on an axis
+MAX_LETTERS = 28  # of a node's name; a longer one would squeeze the plot
+LOG_VALUE = "log of subgraph centrality"
+
+
+def ranking(names: Sequence[str], logs: FloatArray, ax: Axes | None = None) -> Axes:
+    """A dot for each node's logarithm, since the values span many orders and may pass float64."""
+    ax = ax or _new_axes()
+    ranks, is_named = range(1, len(names) + 1), len(names) <= MAX_NAMED
+    ax.plot(logs, ranks, "o" if is_named else "-")
+    if is_named:
+        ax.set_yticks(ranks, list(map(_short, names)), fontsize="small")
+    ax.set(xlabel=LOG_VALUE, ylabel="" if is_named else "rank", ylim=(len(names) + 0.7, 0.3))
+    ax.grid(axis="y", alpha=0.3)
+    return ax
+
+
+def subgraph(
+    names: Sequence[str], logs: FloatArray, drawing: "Drawing", ax: Axes | None = None
+) -> Axes:
+    """The top nodes, coloured by their values and sized by their ranks."""
+    ax = ax or _new_axes()
+    segments = list(drawing.positions[drawing.edges])
+    ax.add_collection(LineCollection(segments, colors="0.78", linewidths=0.6, zorder=0))
+    x, y = drawing.positions.T
+    sizes = np.linspace(160, 30, len(names)) * min(1, MAX_NAMED / max(len(names), 1))
+    dots = ax.scatter(x, y, sizes, logs, edgecolors="white")
+    for name, place in zip(names[:MAX_NAMED], drawing.positions.tolist(), strict=False):
+        ax.annotate(
+            _short(name), place, (0, 7), textcoords="offset points", ha="center", size="x-small"
+        )
+    ax.figure.colorbar(dots, ax=ax, label=LOG_VALUE, shrink=0.7)
+    ax.margins(0.08)
+    ax.set_axis_off()
+    return ax
 
 
 def spectrogram(result: "Spectrogram", ax: Axes | None = None, label: str | None = None) -> Axes:
@@ -85,6 +121,10 @@ def _new_axes() -> Axes:
 
 def _eigenvalue_label(result: "Spectrogram") -> str:
     return f"eigenvalue of the {result.matrix.replace('_', ' ').replace('lap', 'Lap')} matrix"
+
+
+def _short(name: str) -> str:
+    return _plain(name if len(name) <= MAX_LETTERS else f"{name[: MAX_LETTERS - 1]}…")
 
 
 def _plain(name: str) -> str:

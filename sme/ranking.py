@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 
 from sme import display
 from sme.arrays import FloatArray, IntArray
-from sme.errors import InputError
-from sme.graphs import Graph, GraphSummary
+from sme.errors import InputError, SmeError
+from sme.graphs import Graph, GraphLike, GraphOptions, GraphSummary, as_graph
 
 if TYPE_CHECKING:
+    import pandas
+    from matplotlib.axes import Axes
+
     from sme.graphs.drawing import Drawing
 
 SHOWN_ROWS = 10
+PLOTTED_ROWS = 20
 DRAWN_NODES = 30  # their names still fit in a figure
 
 
@@ -75,16 +79,43 @@ class Centrality(display.Printable):
     def to_dict(self) -> dict[Hashable, float]:
         return dict(zip(self.nodes.tolist(), self.values.tolist(), strict=True))
 
-    def subgraph(self, graph: Graph, count: int = DRAWN_NODES) -> "Drawing":
+    def to_frame(self, count: int | None = None) -> "pandas.DataFrame":
+        """The ranking, or its first rows, as a pandas data frame with the columns of `Row`."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise SmeError("A data frame needs pandas. Install it.") from error
+        order = self.order(count)
+        logs = self.log_values[order]
+        columns = np.arange(1, len(order) + 1), self.nodes[order], logs, _exp(logs)
+        return pandas.DataFrame(dict(zip(Row._fields, columns, strict=True)))
+
+    def plot(self, ax: "Axes | None" = None, count: int = PLOTTED_ROWS) -> "Axes":
+        """Draw the values of the top nodes."""
+        from sme import plots
+
+        return plots.ranking(*self._named_logs(count), ax)
+
+    def plot_subgraph(
+        self, graph: GraphLike, ax: "Axes | None" = None, count: int = DRAWN_NODES
+    ) -> "Axes":
+        """Draw the top nodes, and the edges between them in `graph`."""
+        from sme import plots
+
+        return plots.subgraph(*self._named_logs(count), self.subgraph(graph, count), ax)
+
+    def subgraph(self, graph: GraphLike, count: int = DRAWN_NODES) -> "Drawing":
         """The top nodes in the order of their ranks, laid out with their edges in `graph`."""
         from sme.graphs.drawing import draw
 
-        self.check_graph(graph)
-        return draw(graph, self.order(count))
+        return draw(self.own_graph(graph), self.order(count))
 
-    def check_graph(self, graph: Graph) -> None:
+    def own_graph(self, given: GraphLike) -> Graph:
+        """Convert what stands for this result's graph, and check that it has the same nodes."""
+        graph = as_graph(given, GraphOptions(undirected=True))
         if graph.nodes is not self.nodes and not np.array_equal(graph.nodes, self.nodes):
             raise InputError("The graph has other nodes than the result. Pass the one it is of.")
+        return graph
 
     def describe(self) -> str:
         """What was read, how accurate the result is, and any notes."""
@@ -101,6 +132,10 @@ class Centrality(display.Printable):
             for rank, node, log, _ in self.top(count)
         ]
         return display.align([("rank", "node", "value", "log value"), *rows], text_column=1)
+
+    def _named_logs(self, count: int) -> tuple[list[str], FloatArray]:
+        order = self.order(count)
+        return list(map(display.harmless, self.nodes[order].tolist())), self.log_values[order]
 
 
 def _exp(logs: FloatArray) -> FloatArray:

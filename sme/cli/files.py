@@ -1,7 +1,6 @@
 """The command line's inputs and outputs."""
 
 import os
-import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from sme.errors import InputError
 from sme.graphs import Graph, GraphOptions, as_graph, read_stream
+from sme.graphs.saving import cannot_write, check_suffix, replace_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,18 +40,16 @@ def writing(path: Path | None, suffixes: Collection[str], inputs: list[str]) -> 
     if path:
         _check_output(path, suffixes, inputs)
     yield (content := BytesIO())
+    if path:
+        replace_file(path, content)
+        return
     try:
-        if path:
-            _replace(path.resolve(), content)
-        else:
-            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-                stream.write(content.getbuffer())
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            stream.write(content.getbuffer())
     except BrokenPipeError:
         pass  # the reader, such as head, has seen enough
     except OSError as error:
-        raise InputError(
-            f"{path or 'Standard output'} cannot be written: {error.strerror}."
-        ) from error
+        raise cannot_write("Standard output", error) from error
 
 
 @contextmanager
@@ -69,8 +67,7 @@ def plotting(path: Path | None, inputs: list[str]) -> Iterator["Axes | None"]:
 
 
 def _check_output(path: Path, suffixes: Collection[str], inputs: list[str]) -> None:
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}.")
+    check_suffix(path, suffixes)
     if os.path.isdir(path) or not os.access(path.resolve().parent, os.W_OK):  # noqa: PTH112
         raise InputError(
             f"{path} cannot be written. Name a file in a folder that you may write to."
@@ -79,16 +76,3 @@ def _check_output(path: Path, suffixes: Collection[str], inputs: list[str]) -> N
         with suppress(OSError):
             if os.path.samestat(path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
                 raise InputError(f"{path} is the input. Give the output another name.")
-
-
-def _replace(path: Path, content: BytesIO) -> None:
-    """A full disk must not destroy the file that is there."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as stream:
-            if path.exists():
-                shutil.copymode(path, partial)
-            stream.write(content.getbuffer())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

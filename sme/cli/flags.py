@@ -36,11 +36,13 @@ def respell(message: str) -> str:
         name, value = match.groups()
         if name is None:
             return match[0]
+        if value == "False":
+            return _spelling(f"no_{name}")
         return _spelling(name) + ("" if value in ("True", "") else f" {value}")
 
     # The user's own words stand in quotes, or name the file at the start of the message.
     own_words = r"""(?<!\w)'[^']*'|"[^"]*"|^\S+(?=:|, line|, edge)"""
-    option = rf"""(?<!\S)({"|".join(_flagged)})=(True|"[^"]*"|[^\s,]?)"""
+    option = rf"""(?<!\S)({"|".join(_flagged)})=(True|False|"[^"]*"|[^\s,.]?)"""
     return re.sub(f"{own_words}|{option}", as_flag, message)
 
 
@@ -49,7 +51,10 @@ def _flag(option: Option) -> inspect.Parameter:
     plain = {option.kind, *get_args(option.kind)} & {bool, int, float}
     kind = plain.pop() if len(plain) == 1 and not option.takes_list else str
     choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
-    flag = typer.Option(_spelling(option.name), help=f"{option.rules.description}{choices}")
+    spelling = _spelling(option.name)
+    if kind is bool and option.default is not False:
+        spelling += f"/{_spelling(f'no_{option.name}')}"
+    flag = typer.Option(spelling, help=f"{option.rules.description}{choices}")
     return inspect.Parameter(
         option.name,
         inspect.Parameter.KEYWORD_ONLY,

@@ -1,6 +1,6 @@
 """What the commands share: read one graph, compute, and write the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -26,22 +26,18 @@ def run(
     as_json: bool,
     output: Path | None,
     top: int | None = None,
+    suffixes: Collection[str] = export.SUFFIXES,
 ) -> export.Kind:
     """Read one graph, compute, and write the result in the form that was asked for."""
-    with writing(output, (".csv", ".json", ".npz"), [file]) as stream:
+    with writing(output, suffixes, [file]) as stream:
         graph = read(file, options)
         result = compute(graph)
         note(result.describe())
-        match output_format(output, as_json):
-            case ".csv":
-                export.write_csv(result, stream, top)
-            case ".npz":
-                export.write_npz(result, stream)
-            case ".json":
-                export.write_json(export.to_report(result, graph, top), stream)
-            case _:
-                table = result.table(top) if isinstance(result, Centrality) else result.table()
-                stream.write(f"{table}\n".encode())
+        if suffix := output_format(output, as_json):
+            export.write(result, graph, stream, suffix, top, options)
+        else:
+            table = result.table(top) if isinstance(result, Centrality) else result.table()
+            stream.write(f"{table}\n".encode())
     return result
 
 

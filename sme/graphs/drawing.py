@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from sme.arrays import FloatArray, IntArray, Matrix
 from sme.errors import LimitError
 from sme.graphs.graph import Graph
+from sme.graphs.limits import MAX_DRAWN
 
-MAX_DRAWN = 500  # more cannot be told apart, and the layout's cost grows with their square
 STEPS = 150  # later ones move no node visibly
 
 

@@ -3,23 +3,26 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from sme.errors import InputError
-from sme.graphs.arrow import Strings, from_numpy, one_string, release_memory, to_numpy
+from sme.graphs.arrow import Strings, one_string, release_memory, to_numpy
 from sme.graphs.edges import Edges
 from sme.graphs.graph import Graph, build
+from sme.graphs.headers import check_counts, check_first_edge, check_header
 from sme.graphs.labels import Indices, Labels, number_integers
 from sme.graphs.layout import Layout, find_layout
 from sme.graphs.limits import check_size
 from sme.graphs.options import GraphOptions
 from sme.graphs.streams import Source
+from sme.graphs.strings import Prepared, number, prepare
 from sme.graphs.table import (
-    INT64_DIGITS,
     WHITESPACE,
     Table,
     check_weights,
@@ -28,7 +31,8 @@ from sme.graphs.table import (
     split,
     to_floats,
 )
-from sme.graphs.text import Lines, read_lines
+from sme.graphs.text import COMMENT_MARKS, Lines, read_lines
+from sme.graphs.threads import in_order
 from sme.graphs.weights import Weights, no_weights
 
 DIRECTED = re.compile(r"[#%]\s*(asym|directed)\b", re.IGNORECASE)  # KONECT and SNAP
@@ -40,9 +44,9 @@ HASHTAGS = r"#\w+[\s,;|]+#\w.*"
 class Block(NamedTuple):
     """The edges on some lines. `labels` has two for each."""
 
-    labels: Any
+    labels: Prepared
     weights: Weights
-    directed: bool
+    arcs: NDArray[np.bool_]
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
@@ -52,42 +56,62 @@ def read(source: Source, options: GraphOptions) -> Graph:
 
 
 def _read_edges(source: Source, options: GraphOptions) -> Edges:
+    name = source.name
     comments, text = read_lines(source, options.encoding)
     if any(re.match(HASHTAGS, comment) for comment in comments):
-        raise _comment_or_name(source.name)
-    blocks = list(_read_blocks(text, comments, options))
+        raise _comment_or_name(name)
+    layout, text = _find_layout(text, comments, options)
+    blocks, count = [], 0
+    for block in in_order(partial(_read_block, layout, options), text) if layout else ():
+        blocks.append(block)
+        check_size(name, edges=(count := count + len(block.arcs)))
+    nodes, indices = number([block.labels for block in blocks])
+    if layout and options.header is None:
+        _check_first_row(layout, nodes, indices)
+
     weights = join_weights([block.weights for block in blocks])
-    directed = any(block.directed for block in blocks) or any(map(DIRECTED.match, comments))
-    nodes, indices = _number([block.labels for block in blocks])
     if any(map(BIPARTITE.match, comments)):
-        nodes, indices, directed = *_separate_sides(nodes, indices), False
-    return Edges(source.name, nodes, indices.reshape(-1, 2), weights, directed)
+        nodes, indices = _separate_sides(nodes, indices)
+        return Edges(name, nodes, indices.reshape(-1, 2), weights)
+    arcs = np.concatenate([np.empty(0, bool), *(block.arcs for block in blocks)])
+    directed = any(map(DIRECTED.match, comments)) or arcs
+    return Edges(name, nodes, indices.reshape(-1, 2), weights, directed)
 
 
-def _read_blocks(
+def _find_layout(
     text: Iterator[Lines], comments: list[str], options: GraphOptions
-) -> Iterator[Block]:
-    layout = None
-    count = 0
-    for all_lines in text:
-        whole = all_lines.select(all_lines.are_data())
+) -> tuple[Layout | None, Iterator[Lines]]:
+    """Study the first block that has any cells, and return it with the rest."""
+    for block in text:
+        whole = block.select(block.are_data())
         lines = _without_attributes(whole)
-        if layout is None and len(lines):
-            # With dicts, weight= names a key and not a column.
-            columns = options if lines is whole else replace(options, weight=None)
-            layout = find_layout(lines, comments, columns)
-        if layout is None:
-            continue
-        _check_comments(all_lines, layout)
-        table = _edge_rows(lines, layout)
-        count += len(table.lines)
-        check_size(lines.name, edges=count)
-        if lines is whole:
-            weights = _column_weights(table, layout)
-        else:
-            whole = whole.select(np.isin(whole.numbers, table.lines.numbers))
-            weights = _attribute_weights(whole, options.weight or "weight")
-        yield Block(_labels(table, layout), weights, _has_arcs(table, layout))
+        if lines is not whole:  # then weight= names a key of the dicts, and there is no header
+            options = replace(options, weight=None, header=False)
+        if len(lines) and (layout := find_layout(lines, comments, options)):
+            return layout, chain([block], text)
+    return None, text
+
+
+def _read_block(layout: Layout, options: GraphOptions, block: Lines) -> Block:
+    _check_comments(block, layout)
+    whole = block.select(block.are_data())
+    lines = _without_attributes(whole)
+    table = _edge_rows(lines, layout)
+    if lines is whole:
+        weights = _column_weights(table, layout)
+    else:
+        whole = whole.select(np.isin(whole.numbers, table.lines.numbers))
+        weights = _attribute_weights(whole, options.weight or "weight")
+    return Block(prepare(_labels(table, layout)), weights, _arcs(table, layout))
+
+
+def _check_first_row(layout: Layout, nodes: Labels, indices: Indices) -> None:
+    if layout.header_line:
+        check_header(layout.place, layout.header, layout.ends, nodes)
+    elif layout.may_be_header:
+        check_first_edge(layout.place, layout.first_row, nodes, indices)
+    else:
+        check_counts(layout.place, layout.first_row, nodes, len(indices) // 2)
 
 
 def _without_attributes(lines: Lines) -> Lines:
@@ -98,16 +122,19 @@ def _without_attributes(lines: Lines) -> Lines:
 
 def _check_comments(lines: Lines, layout: Layout) -> None:
     """Refuse to drop, as a comment, what may be an edge from a hashtag."""
-    if lines.has("#"):
-        pattern = HASHTAGS if layout.separator == WHITESPACE else rf"#\pL\w*[{layout.separator}].*"
+    if any(map(lines.has, COMMENT_MARKS)):
+        separator = layout.separator
+        pattern = (
+            HASHTAGS if separator == WHITESPACE else rf"[#%]\pL[^ {separator}]*[{separator}].*"
+        )
         if (unclear := matches(lines.text, pattern)).any():
             raise _comment_or_name(lines.place(int(unclear.argmax())))
 
 
 def _comment_or_name(place: str) -> InputError:
     return InputError(
-        f"{place}: a line starts with a # that may be a comment or part of a name. "
-        "Put a space after the # of a comment, and quotes around such names."
+        f"{place}: a line starts with a # or % that may be a comment or part of a name. "
+        "Put a space after the mark of a comment, and quotes around such names."
     )
 
 
@@ -126,21 +153,26 @@ def _edge_rows(lines: Lines, layout: Layout) -> Table:
     return table
 
 
-def _labels(table: Table, layout: Layout) -> Any:
-    """Return the ends of each edge; as integers, which number far faster, if that loses nothing."""
-    cells = table.columns(*layout.ends)
+def _labels(table: Table, layout: Layout) -> Strings:
+    """Return the two ends of each edge in turn."""
+    source, target = layout.ends
+    cells = table.columns(source, target) if source != target else _split_names(table, source)
     lengths = to_numpy(pc.binary_length(cells))
     if not lengths.all():
         place = table.lines.place(int(lengths.argmin()) // 2)
         raise InputError(f"{place}: the name of a node is empty. Fill it in, or remove the row.")
-    if (
-        pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py()
-        and lengths.max(initial=0) <= INT64_DIGITS
-    ):
-        padded = to_numpy(pc.starts_with(cells, "0")) & (lengths > 1)
-        if not padded.any():
-            return cells.cast(pa.int64())
     return cells
+
+
+def _split_names(table: Table, column: int) -> Strings:
+    """Cytoscape names an edge "a (interacts with) b"."""
+    parts = pc.split_pattern_regex(table.columns(column), r" \([^()]*\) ")
+    if (wrong := to_numpy(pc.list_value_length(parts)) != 2).any():
+        raise InputError(
+            f"{table.lines.place(int(wrong.argmax()))}: the edge's name does not show its two "
+            "nodes. Export the network as GraphML, or name two columns with source= and target=."
+        )
+    return parts.values
 
 
 def _column_weights(table: Table, layout: Layout) -> Weights:
@@ -159,25 +191,10 @@ def _attribute_weights(lines: Lines, key: str) -> Weights:
     return check_weights(to_floats(cells), cells, lines)
 
 
-def _has_arcs(table: Table, layout: Layout) -> bool:
+def _arcs(table: Table, layout: Layout) -> NDArray[np.bool_]:
     if layout.direction is None:
-        return False
-    return bool(matches(table.columns(layout.direction), "(?i)directed|->").any())
-
-
-def _number(blocks: list[Any]) -> tuple[Labels, Indices]:
-    """Number the labels of all blocks in order of first appearance."""
-    if all(block.type == pa.int64() for block in blocks):
-        numbers, indices = number_integers(
-            np.concatenate([np.empty(0, int), *map(to_numpy, blocks)])
-        )
-        names: Strings = from_numpy(numbers).cast(pa.string())
-    else:
-        strings = pa.chunked_array([block.cast(pa.large_string()) for block in blocks])
-        encoded = strings.dictionary_encode().chunks
-        names = encoded[-1].dictionary
-        indices = np.concatenate([to_numpy(chunk.indices) for chunk in encoded])
-    return np.array(names.to_pylist(), dtype=object), indices
+        return np.zeros(len(table.lines), dtype=bool)
+    return matches(table.columns(layout.direction), "(?i)directed|->")
 
 
 def _separate_sides(nodes: Labels, indices: Indices) -> tuple[Labels, Indices]:

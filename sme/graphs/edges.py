@@ -17,17 +17,21 @@ Keys = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Edges:
-    """Edges with their repeats. `ends` has a row for each, of two positions in `nodes`."""
+    """Edges with their repeats. `ends` has a row for each, of two positions in `nodes`.
+
+    `directed` tells which edges are arcs, or that all or none are.
+    """
 
     origin: str
     nodes: Labels
     ends: Indices
     weights: Weights
-    directed: bool = False
+    directed: bool | NDArray[np.bool_] = False
 
     def select(self, chosen: NDArray[np.bool_]) -> "Edges":
+        """Some of the edges, without their direction."""
         weights = self.weights if isinstance(self.weights, Unusable) else self.weights[chosen]
-        return replace(self, ends=self.ends[chosen], weights=weights)
+        return replace(self, ends=self.ends[chosen], weights=weights, directed=False)
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def merge(edges: Edges, *, undirected: bool) -> tuple[Matrix, Notes]:
     """Build the symmetric matrix in which each edge counts once."""
     size = len(edges.nodes)
     check_size(edges.origin, nodes=size, edges=len(edges.ends))
-    if edges.directed:
+    if np.any(edges.directed):
         edges = _without_direction(edges, allow_one_way=undirected)
     keys, weights = _in_order(edges)
     is_first = _starts_a_run(keys)
@@ -117,13 +121,15 @@ def _symmetric(keys: Keys, size: int) -> "csr_array[np.int32, tuple[int, int]]":
 def _without_direction(edges: Edges, *, allow_one_way: bool) -> Edges:
     """Turn arcs into edges. In symmetric input, an arc and its mirror image are not repeats."""
     sources, targets = edges.ends.T
-    up, up_weights = _in_order(edges.select(sources < targets))
-    down, down_weights = _in_order(edges.select(sources > targets))
+    up, up_weights = _in_order(edges.select(edges.directed & (sources < targets)))
+    is_down = edges.directed & (sources > targets)
+    down, down_weights = _in_order(edges.select(is_down))
     if np.array_equal(up, down) and np.all(up_weights == down_weights):
-        return edges.select(sources <= targets)
+        return edges.select(~is_down)
     if not allow_one_way:
         one_way = np.setxor1d(up[_starts_a_run(up)], down[_starts_a_run(down)], assume_unique=True)
-        if len(one_way):
+        two_way, _ = _in_order(edges.select(edges.directed ^ np.ones(len(sources), dtype=bool)))
+        if len(one_way := one_way[~np.isin(one_way, two_way)]):
             raise InputError(
                 f"{_name_key(edges, one_way[0])}: the input is directed, and this arc goes one "
                 f"way only ({len(one_way):,} in all). Pass undirected=True to treat arcs as edges."

@@ -5,16 +5,19 @@ it in the format's row and in `options.Format`.
 """
 
 import re
-from codecs import BOM_UTF8
 from typing import NamedTuple
 
 from sme.errors import InputError
-from sme.graphs.options import Format
-from sme.graphs.streams import COMPRESSED_SUFFIX, Source
+from sme.graphs.decoding import decode
+from sme.graphs.options import Format, GraphOptions
+from sme.graphs.streams import COMPRESSED_SUFFIX, HEAD_BYTES, Source
 
-CONVERT = "Save the graph as an edge list, a Matrix Market file or a SciPy .npz"
-EXTRACT = "Extract the graph file first"
+CONVERT = "Save the graph as an edge list or as GraphML"
 COMMENTS = rb"\s*([#%][^\r\n]*[\r\n]\s*)*"
+PROLOGUE = rb"\s*(<[?!].*)?"  # of XML
+GML_FIELDS = rb'((?i:Creator|Version)[ \t]+("[^"]*"|[^\s"]+)\s+([#][^\r\n]*[\r\n]\s*)*)*'
+PAJEK_HEADING = rb"(.*[\r\n])?[ \t]*(?i:\*vertices)[ \t]+\d"
+SAMPLE_LINES = 5000  # a road network's first nodes may all have the same degree
 
 
 class FileFormat(NamedTuple):
@@ -26,52 +29,92 @@ class FileFormat(NamedTuple):
 
 
 FORMATS = (
-    FileFormat("Matrix Market", rb"(?i)\s*%+ *MatrixMarket", (".mtx", ".mm"), "mtx"),
+    FileFormat("Matrix Market", COMMENTS + rb"(?i:%+ *MatrixMarket)", (".mtx", ".mm"), "mtx"),
     FileFormat("a SciPy matrix", rb"PK\x03\x04.{26}\w+\.npy", (".npz",), "npz"),
-    FileFormat("JSON", rb'\s*(\{\s*["}]|\[\s*[\[\]{])', (".json",), "json"),
-    FileFormat("GraphML", rb"\s*<.*<graphml|\s*<graphml"),
-    FileFormat("GEXF", rb"\s*<.*<gexf|\s*<gexf"),
+    FileFormat("JSON", rb'\s*(\{\s*["}]|\[\s*[\[\]{])', (".json", ".cyjs"), "json"),
+    FileFormat("GraphML", PROLOGUE + rb"<(\w+:)?graphml[\s>]", (".graphml",), "graphml"),
+    FileFormat("GEXF", PROLOGUE + rb"<(\w+:)?gexf[\s>]", (".gexf",), "gexf"),
     FileFormat("HTML or XML", rb"(?i)\s*<(\?xml|!doctype|!--|html)"),
-    FileFormat("GML", COMMENTS + rb"((Creator|Version)\b[^\n]*\n\s*)*graph\s*\[", (".gml",)),
-    FileFormat("Pajek", COMMENTS + rb"(?i:\*(vertices|network))\s", (".paj",)),
+    FileFormat("GML", COMMENTS + GML_FIELDS + rb"(?i:graph)\s*\[\s*[\w\]#]", (".gml",), "gml"),
+    FileFormat("Pajek", PAJEK_HEADING, (".paj",), "pajek"),
+    FileFormat("METIS", None, (".graph", ".metis"), "metis"),
+    FileFormat("MATLAB", rb"MATLAB \d\.\d MAT-file|.{124}\x00\x01IM", (), "mat"),
+    FileFormat("Parquet", rb"PAR1[\x00-\x08\x15]", (".parquet",), "parquet"),
     FileFormat(
         "Graphviz DOT", rb"\s*(strict\s+)?(di)?graph\b[^\n{]*\s\{\s*[^\s'}]", (".dot", ".gv")
     ),
     FileFormat("DIMACS", rb"(c\b[^\n]*\n)*p +[a-z]+ +\d+ +\d+\s+[ace]\s"),
     FileFormat("GDF", rb"nodedef>"),
-    FileFormat(
-        "METIS", None, (".graph", ".metis"), advice='If it lists edges, pass format="edgelist"'
-    ),
-    FileFormat("an adjacency list", None, (".adjlist",)),
+    FileFormat("UCINET DL", rb"(?i)dl[\s,]+n\w? *="),
+    FileFormat("an adjacency list", rb"#[^\n]*\n# GMT[^\n]*\n# ", (".adjlist",)),
     FileFormat("Cytoscape SIF", None, (".sif",), advice='Pass format="edgelist", target="3"'),
-    FileFormat("a MATLAB file", rb"MATLAB \d\.\d MAT-file", (".mat",)),
-    FileFormat("Parquet", rb"PAR1[\x00-\x08\x15]", (".parquet",)),
     FileFormat("a NumPy .npy file", rb"\x93NUMPY"),
     FileFormat("a Python pickle", rb"\x80[\x02-\x05]"),
+    FileFormat("HDF5", rb"\x89HDF\r\n"),
+    FileFormat("R data", rb"RD[XA][23]\n|X\n\x00\x00\x00[\x02\x03]"),
     FileFormat(
         "a spreadsheet (xlsx, xls or ods)",
         rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|mimetype)|\xd0\xcf\x11\xe0",
         advice="Save the sheet of edges as CSV",
     ),
-    FileFormat("a zip archive", rb"PK(\x03\x04|\x05\x06)", advice=EXTRACT),
-    FileFormat("a tar archive", rb".{257}ustar( {2})?\x00", advice=EXTRACT),
-    FileFormat("compressed with Zstandard", rb"\x28\xb5\x2f\xfd", advice=EXTRACT),
     FileFormat("a Git LFS pointer", rb"version https://git-lfs", advice="Run git lfs pull"),
 )
+ARCHIVES = {"zip": rb"PK(\x03\x04|\x05\x06)", "tar": rb".{257}ustar( {2})?\x00"}
 
 
-def recognise(source: Source) -> Format:
+def archive_kind(source: Source) -> str | None:
+    """Some formats are zip files themselves."""
+    kinds = (kind for kind, start in ARCHIVES.items() if re.match(start, source.head, re.DOTALL))
+    kind = next(kinds, None)
+    return None if kind == "zip" and _by_signature(source.head) else kind
+
+
+def recognise(source: Source, encoding: str) -> Format:
     """Choose a reader by content, or else by suffix. What remains is an edge list."""
-    head = source.head.removeprefix(BOM_UTF8)
-    if not head.strip():
+    text = _head(source, encoding)
+    if not text.strip():
         return "edgelist"
     name = COMPRESSED_SUFFIX.sub("", source.name.lower())
-    by_content = [f for f in FORMATS if f.signature and re.match(f.signature, head, re.DOTALL)]
-    by_suffix = [f for f in FORMATS if name.endswith(f.suffixes)]
-    for found in by_content or by_suffix:
+    found = _by_signature(source.head) or _by_signature(text.encode(errors="replace"))
+    if found := found or next((f for f in FORMATS if name.endswith(f.suffixes)), None):
         if found.reader:
             return found.reader
         raise InputError(
             f"{source.name}: the file is {found.title}, which sme does not read. {found.advice}."
         )
+    match _numbers(text)[0]:
+        case [[rows, columns, _], *rest] if rows == columns and set(map(len, rest)) == {2}:
+            return "mtx"  # without its banner, as Network Repository has some
     return "edgelist"
+
+
+def starts_like_metis(source: Source, options: GraphOptions) -> bool:
+    """METIS has no signature. An option that only an edge list takes rules it out."""
+    if options.header is not None or options.source or options.target:
+        return False
+    rows, has_gaps = _numbers(_head(source, options.encoding))
+    if not rows:
+        return False
+    from sme.graphs import metis
+
+    return metis.may_be(rows, has_gaps)
+
+
+def _head(source: Source, encoding: str) -> str:
+    text = decode(source.name, source.head, encoding, errors="replace")
+    return text if len(source.head) < HEAD_BYTES else text[: text.rfind("\n") + 1] or text
+
+
+def _by_signature(head: bytes) -> FileFormat | None:
+    return next(
+        (f for f in FORMATS if f.signature and re.match(f.signature, head, re.DOTALL)), None
+    )
+
+
+def _numbers(text: str) -> tuple[list[list[str]], bool]:
+    """The first rows, if they hold only plain numbers, and whether blank lines are among them."""
+    lines = [line for line in text.lstrip().splitlines()[:SAMPLE_LINES] if line[:1] != "%"]
+    if re.search(r"[^0-9.\s]", " ".join(lines)):
+        return [], False
+    rows = [cells for line in lines if (cells := line.split())]
+    return rows, len(rows) < len(lines)

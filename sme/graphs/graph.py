@@ -42,13 +42,14 @@ class Graph:
         nodes: The labels, in the order of the input.
         adjacency: A symmetric CSR matrix of the weights, or of ones where the input has no usable
             weights. A repeated edge has its largest weight.
+        notes: What `adjacency` does not show of the input, such as its repeats.
     """
 
     def __init__(self, nodes: Labels, adjacency: Matrix, notes: Notes) -> None:
         nodes.flags.writeable = False  # results share this array
         self.nodes = nodes
         self.adjacency = adjacency
-        self._notes = notes
+        self.notes = notes
 
     @classmethod
     def from_edges(cls, pairs: Any, weights: Any = None) -> "Graph":
@@ -72,9 +73,12 @@ class Graph:
 
     @cached_property
     def id(self) -> str:
-        """A hash of the labels, the edges and the weights."""
-        digest = hashlib.sha256(ascii(self.nodes.tolist()).encode())
-        for part in self.adjacency.indptr, self.adjacency.indices, self.adjacency.data:
+        """A hash of all that can change a result, which a file's name cannot."""
+        notes, matrix = self.notes, self.adjacency
+        facts = int(notes.repeats), *map(bool, (notes.has_weights, notes.fault, notes.conflict))
+        digest = hashlib.sha256(ascii((self.nodes.tolist(), facts)).encode())
+        repeated = np.asarray(notes.repeated, np.int64)
+        for part in matrix.indptr, matrix.indices, matrix.data, repeated, notes.sums:
             digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()[:32]
 
@@ -86,7 +90,7 @@ class Graph:
 
     def matrix(self, options: GraphOptions) -> Matrix:
         """Return the matrix to compute on. It may share memory with the graph: do not change it."""
-        notes = self._notes
+        notes = self.notes
         if not options.weighted:
             if notes.has_weights and not notes.fault:
                 return with_values(self.adjacency, np.ones(self.adjacency.nnz))
@@ -125,12 +129,12 @@ class Graph:
             nodes=self.num_nodes,
             edges=self.num_edges,
             loops=self._num_loops,
-            merged_repeats=self._notes.repeats,
-            unused_weights=self._notes.has_weights and not options.weighted,
+            merged_repeats=self.notes.repeats,
+            unused_weights=self.notes.has_weights and not options.weighted,
         )
 
     def __repr__(self) -> str:
-        weighted = ", with weights" if self._notes.has_weights else ""
+        weighted = ", with weights" if self.notes.has_weights else ""
         return f"<Graph: {self.summary(GraphOptions(weighted=True))}{weighted}>"
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sme.errors import InputError
+
 Labels = NDArray[Any]
 Indices = NDArray[np.integer[Any]]
 
@@ -18,6 +20,23 @@ def label_array(labels: Collection[Hashable]) -> Labels:
         with suppress(OverflowError):
             return np.array(plain, dtype=np.int64)
     return np.fromiter(plain, dtype=object, count=len(plain))
+
+
+def counted_labels(count: int, prefix: str = "") -> Labels:
+    """The labels of a text format that numbers its nodes from 1."""
+    return np.fromiter((f"{prefix}{row + 1}" for row in range(count)), dtype=object, count=count)
+
+
+def check_named(origin: str, nodes: Labels) -> None:
+    if nodes.dtype == object and any(map(_is_missing, nodes)):
+        raise InputError(f"{origin}: a node is None or NaN. Name it, or drop its edges.")
+
+
+def _is_missing(label: object) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas.NA has no truth value
+        return True
 
 
 def number_objects(

@@ -2,19 +2,21 @@
 
 import re
 from dataclasses import dataclass
-from reprlib import repr as brief
 from statistics import mode
 
 from sme.errors import InputError, LimitError
-from sme.graphs.headers import WEIGHTS, Row, is_header, is_number, named_ends, plain
+from sme.graphs.columns import choose_columns, direction_column
+from sme.graphs.headers import counts_rows, filled_columns, is_header, is_number, may_be_header
 from sme.graphs.limits import MAX_COLUMNS
 from sme.graphs.options import GraphOptions
 from sme.graphs.table import WHITESPACE, split
 from sme.graphs.text import Lines
+from sme.graphs.words import Row, named_ends, plain, position
 
 SAMPLE_LINES = 500  # enough to see whether the first row's words come back as nodes
 MAX_TITLE_ROWS = 20  # more than an export puts above its header
-FILLERS = {"", "|", "-", "--", "->", "<->"}  # a column of only these is there for the eye
+NODE_TABLES = ["id", "label"], ["id", "name"]  # Gephi keeps them beside its tables of edges
+CYTOSCAPE = {"suid", "sharedname", "interaction"}  # its edge table names edges "a (pp) b"
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,12 @@ class Layout:
     header_line: str  # as written, unless it is a comment
     first_line: int  # the number of the line from which rows are edges
     widths: tuple[int, int]  # the least and the most cells in a row
-    ends: tuple[int, int]
+    ends: tuple[int, int]  # one column twice, if it names both nodes
     weight: int | None
     direction: int | None  # the column that may mark an arc: Gephi's Type, or one of arrows
+    place: str  # of the first row
+    first_row: Row
+    may_be_header: bool  # though it is read as an edge
 
 
 def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Layout | None:
@@ -52,14 +57,31 @@ def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Lay
     if (index := _find_header(rows, options)) is not None:
         (number, line), header = filled[index]
         rows = rows[index + 1 :]
+        if all(len(row) == len(header) + 1 and row[-1] for row in rows) and counts_rows(rows):
+            header = ["", *header]  # R's write.table gives the row numbers no heading
     else:
         number, line = filled[0][0][0], ""
         header = _commented_header(comments, separator, rows[0], options)
-    ends, weight = _choose_columns(f"{lines.name}, line {number}", header, rows, options)
-    model = header or rows[0]
-    widths = _width(model), len(model)
-    direction = _position("type", header) if header else _position("->", model)
-    return Layout(separator, header, line, number + bool(line), widths, ends, weight, direction)
+    place, first = f"{lines.name}, line {number}", header or rows[0]
+    ends, weight = _choose_columns(place, header, rows, options)
+    # Some programs leave out the empty cells at the end of a row.
+    least = max(*ends, weight or 0) + 1 if header and separator != WHITESPACE else _width(first)
+    widths = least, len(first)
+    direction = direction_column(header) if header else position("->", first)
+    in_doubt = options.header is None and not header and may_be_header(first, rows[1:], ends)
+    return Layout(
+        separator,
+        header,
+        line,
+        number + bool(line),
+        widths,
+        ends,
+        weight,
+        direction,
+        place,
+        first,
+        in_doubt,
+    )
 
 
 def _width(row: Row) -> int:
@@ -96,25 +118,34 @@ def _refuse_other_tables(name: str, rows: list[list[str]]) -> None:
             f"{name}: the first node would be {first[0]!r}. "
             "Remove the brackets around edges, or quote names that hold a separator."
         )
-    if len(first) < 3 or len(rows) != min(len(first), SAMPLE_LINES):
-        return
-    labelled = first[1 : len(rows)] == [row[0] for row in rows[1:]] and not is_number(first[0])
-    hollow = all(row[i : i + 1] in (["0"], ["0.0"], [f"{0:.18e}"]) for i, row in enumerate(rows))
-    if (labelled or hollow) and all(is_number(cell) for row in rows[1:] for cell in row[1:]):
+    if _is_matrix(rows):
         raise InputError(
             f"{name}: the file is an adjacency matrix, not a list of edges. "
             "Save it with scipy.io.mmwrite, or pass it as an array."
         )
 
 
+def _is_matrix(rows: list[list[str]]) -> bool:
+    first, numbers = rows[0], [cell for row in rows[1:] for cell in row[1:]]
+    if len(first) < 3 or len(rows) < 3 or not all(map(is_number, numbers)):
+        return False
+    if len(first) > 4 and set(numbers) == {"0", "1"}:  # of any shape
+        return True
+    labelled = first[1 : len(rows)] == [row[0] for row in rows[1:]] and not is_number(first[0])
+    hollow = all(row[i : i + 1] in (["0"], ["0.0"], [f"{0:.18e}"]) for i, row in enumerate(rows))
+    return len(rows) == min(len(first), SAMPLE_LINES) and (labelled or hollow)
+
+
 def _has_chosen_names(row: Row, options: GraphOptions) -> bool:
     chosen = options.source, options.target, options.weight
     names = [name for name in chosen if name and not name.isdecimal()]
-    return bool(names) and all(_position(name, row) is not None for name in names)
+    return bool(names) and all(position(name, row) is not None for name in names)
 
 
 def _find_header(rows: list[list[str]], options: GraphOptions) -> int | None:
     """Find the header's row. Titles may stand above it, but edges may not."""
+    if options.header is False:
+        return None
     usual_width = mode(map(_width, reversed(rows)))
     past_an_edge = False
     for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
@@ -125,10 +156,19 @@ def _find_header(rows: list[list[str]], options: GraphOptions) -> int | None:
         if is_plain and row in rows[:index]:
             break
         may_be = is_plain or (not past_an_edge and _width(row) >= usual_width)
-        if may_be and is_header(row, rows[index + 1 :]):
+        below = rows[index + 1 :]
+        if may_be and is_header(row, below):
+            return index
+        if not past_an_edge and _width(row) == usual_width - 1 and _heads_row_numbers(row, below):
             return index
         past_an_edge = past_an_edge or _width(row) == usual_width
+    if options.header:
+        return next(index for index, row in enumerate(rows) if _width(row) >= min(usual_width, 2))
     return None
+
+
+def _heads_row_numbers(row: Row, below: list[list[str]]) -> bool:
+    return counts_rows(below) and is_header(row, [other[1:] for other in below])
 
 
 def _commented_header(comments: list[str], separator: str, row: Row, options: GraphOptions) -> Row:
@@ -139,47 +179,47 @@ def _commented_header(comments: list[str], separator: str, row: Row, options: Gr
     return names if fits and (named_ends(names) or _has_chosen_names(names, options)) else []
 
 
-def _position(name: str, header: Row) -> int | None:
-    for spell in str, str.casefold, plain:
-        if spell(name) and spell(name) in (names := [*map(spell, header)]):
-            return names.index(spell(name))
-    return None
-
-
 def _choose_columns(
     place: str, header: Row, rows: list[list[str]], options: GraphOptions
 ) -> tuple[tuple[int, int], int | None]:
-    """Return the columns of the two ends and of the weight: as chosen, as named, or in order."""
-    width = len(header or rows[0])
-
-    def chosen(option: str) -> int | None:
-        if (value := getattr(options, option)) is None:
-            return None
-        if (column := _position(value, header)) is not None:
-            return column
-        if value in map(str, range(1, width + 1)):
-            return int(value) - 1
-        names = f"one of {[*header]}, or " if header else ""
+    first = header or rows[0]
+    usable = filled_columns(rows or [header], len(first))
+    if header and len(usable) > 2:
+        is_index = counts_rows(rows, usable[0]) and _overlap(rows, *usable[1:3])
+        usable = usable[1:] if is_index or not header[usable[0]] else usable
+    ends, weight = choose_columns(place, first, usable, options, is_header=bool(header))
+    if options.source or options.target or named_ends(header):
+        return ends, weight
+    if set(map(plain, header)) >= CYTOSCAPE:
+        column = [*map(plain, header)].index("sharedname")
+        return (column, column), weight
+    if header and [plain(header[end]) for end in ends] in NODE_TABLES:
         raise InputError(
-            f"{place}: {option}={value!r} is not a column. Give {names}a number from 1 to {width}."
+            f"{place}: the columns {header[ends[0]]!r} and {header[ends[1]]!r} describe nodes, not "
+            "edges. Use the table of edges, or name two columns with source= and target=."
         )
-
-    source, target, weight = map(chosen, ("source", "target", "weight"))
-    if header:
-        named = (_position(word, header) for word in WEIGHTS)
-        weight = next((column for column in (weight, *named) if column is not None), None)
-        order = [*(named_ends(header) or ()), *(i for i in range(width) if header[i])]
-    else:
-        order = [i for i in range(width) if any({*row[i : i + 1]} - FILLERS for row in rows)]
-    free = [column for column in dict.fromkeys(order) if column not in (source, target, weight)]
-    if len(free) < [source, target].count(None):
-        raise InputError(
-            f"{place}: {brief([*(header or rows[0])])} does not have two columns of nodes. "
-            "Separate them with spaces, tabs, commas or semicolons, and start titles with #."
-        )
-    ends = free.pop(0) if source is None else source, free.pop(0) if target is None else target
-    if ends[0] == ends[1]:
-        raise InputError(f"{place}: source= and target= are the same column. Choose two.")
-    if weight is None and not header:
-        weight = next((column for column in free if column > max(ends)), None)
+    for third in set(usable[2:3]) - {*ends}:
+        if _overlap(rows, ends[0], third) and _are_relations(rows, ends[1], (ends[0], third)):
+            raise InputError(
+                f"{place}: column {ends[1] + 1} may hold nodes or the kinds of edges. Pass "
+                f'target="{third + 1}" if the second node follows it, or target="{ends[1] + 1}".'
+            )
     return ends, weight
+
+
+def _cells(rows: list[list[str]], column: int) -> set[str]:
+    return {row[column] for row in rows if column < len(row)}
+
+
+def _overlap(rows: list[list[str]], first: int, second: int) -> bool:
+    return not _cells(rows, first).isdisjoint(_cells(rows, second))
+
+
+def _are_relations(rows: list[list[str]], column: int, ends: tuple[int, int]) -> bool:
+    """Tell whether a column holds a few words that are not nodes, as "a activates b" does."""
+    words = _cells(rows, column)
+    return (
+        2 * len(words) <= len(rows)
+        and not any(map(is_number, words))
+        and not any(_overlap(rows, column, end) for end in ends)
+    )

@@ -9,6 +9,11 @@ MAX_LINE = 2**20  # characters; no edge needs more, and a line is held whole
 MAX_COLUMNS = 1_000  # each column of an edge list is studied in Python
 MAX_EXPANSION = 200  # real graphs compress about 3 to 20 times, decompression bombs 1,000 or more
 SMALL_BYTES = 256 * 2**20  # cheap to unpack, however well it was compressed
+MAX_HELD = 4 * 2**30  # bytes of a file that is parsed as a whole, at several times its size
+MAX_DEPTH = 100  # real files nest a dozen levels
+MAX_DRAWN = 500  # more nodes cannot be told apart, and their layout's cost grows with the square
+FREE_NODES = 2**20  # any header may declare these: their labels take 70 MiB and a fifth of a second
+NODES_PER_ENTRY = 20  # beyond that, over nine in ten of the declared nodes would be isolated
 
 
 def check_size(origin: str, *, nodes: int = 0, edges: int = 0) -> None:
@@ -19,6 +24,32 @@ def check_size(origin: str, *, nodes: int = 0, edges: int = 0) -> None:
                 f"{origin}: {count:,} {unit} are more than the limit of {limit:,}. "
                 "Check the size, or use a part of the graph."
             )
+
+
+def check_claim(origin: str, nodes: int, *, stored: int) -> None:
+    """Refuse a header that declares far more nodes than the `stored` entries can account for."""
+    check_size(origin, nodes=nodes)
+    if nodes > FREE_NODES + NODES_PER_ENTRY * stored:
+        raise LimitError(
+            f"{origin}: {nodes:,} nodes are declared for {stored:,} entries, past the limit on "
+            "isolated nodes. Correct the size, or save the graph as an edge list."
+        )
+
+
+def check_depth(origin: str, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise LimitError(
+            f"{origin}: the content is nested deeper than the limit of {MAX_DEPTH} levels. "
+            "Save the graph without its groups."
+        )
+
+
+def check_held(origin: str, size: int) -> None:
+    if size > MAX_HELD:
+        raise LimitError(
+            f"{origin}: a file of this format is held whole, and this one is longer than the limit "
+            f"of {MAX_HELD >> 30} GiB. Save the graph as a plain or compressed edge list."
+        )
 
 
 def check_bytes(origin: str, *, stored: int, unpacked: int) -> None:

@@ -8,31 +8,30 @@ from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from sme.errors import InputError
-from sme.graphs.arrow import release_memory, to_numpy
-from sme.graphs.edges import Edges
+from sme.graphs.arrow import release_memory
+from sme.graphs.edges import Edges, name_edge
 from sme.graphs.graph import Graph, build
-from sme.graphs.labels import Indices, Labels
-from sme.graphs.limits import check_size
+from sme.graphs.labels import Indices, Labels, counted_labels
+from sme.graphs.limits import check_claim, check_size
 from sme.graphs.matrices import count_nodes
 from sme.graphs.options import GraphOptions
 from sme.graphs.streams import Source
 from sme.graphs.table import (
-    INT64_DIGITS,
     WHITESPACE,
     Table,
     check_weights,
     join_weights,
     split,
     to_floats,
+    to_positions,
 )
 from sme.graphs.text import Lines, read_lines
-from sme.graphs.weights import Unusable, Weights, no_weights
+from sme.graphs.weights import Unusable, Weights, from_objects, no_weights
 
 SIZE = re.compile(r"[%\s]*([0-9]{1,99})\s+([0-9]{1,99})\s+([0-9]{1,99})\s*")
+ADVICE = "Correct it, or the size line."
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
@@ -46,13 +45,11 @@ def _read_edges(source: Source, encoding: str) -> Edges:
     comments, text = read_lines(source, encoding)
     banner = next((line for line in map(str.lower, comments) if "matrixmarket" in line), "").split()
     if "array" in banner:
-        raise InputError(
-            f"{name}: the file is a dense Matrix Market array, which sme does not read. "
-            "Write the matrix as a sparse one, in coordinate format."
-        )
+        return _read_array(name, banner, text)
     (rows, columns, declared), text = _read_size(name, comments, text)
     size = count_nodes(name, rows, columns)
     check_size(name, edges=declared)
+    check_claim(name, size, stored=declared)
 
     ends: list[Indices] = [np.empty((0, 2), dtype=np.int32)]
     weights: list[Weights] = []
@@ -70,7 +67,7 @@ def _read_edges(source: Source, encoding: str) -> Edges:
                 f"{declared:,} declared. Correct the size line."
             )
         stored, values = _values(table, width, banner)
-        ends.append(_positions(table, rows, columns)[stored])
+        ends.append(to_positions(table.columns(0, 1), table.lines, [rows, columns], ADVICE)[stored])
         weights.append(values)
     if count < declared:
         raise InputError(
@@ -101,22 +98,25 @@ def _read_size(
     return [*map(int, size.groups())], chain([first], text)
 
 
-def _positions(table: Table, rows: int, columns: int) -> Indices:
-    """Read the indices, which count from 1, as positions from 0."""
-    cells = table.columns(0, 1)
-    valid = to_numpy(pc.ascii_is_decimal(cells)) & (
-        to_numpy(pc.binary_length(cells)) <= INT64_DIGITS
-    )
-    if valid.all():
-        indices = to_numpy(cells.cast(pa.int64())).reshape(-1, 2)
-        valid = ((indices >= 1) & (indices <= [rows, columns])).ravel()
-    if not valid.all():
-        index = int(valid.argmin())
+def _read_array(name: str, banner: list[str], text: Iterator[Lines]) -> Edges:
+    """A dense matrix lists its columns in turn, and a symmetric one only from the diagonal down."""
+    tables = [split(lines.select(lines.are_data()), WHITESPACE) for lines in text]
+    values = np.concatenate([np.empty(0), *(to_floats(table.cells) for table in tables)])
+    shape, values = values[:2], values[2:]
+    is_whole = len(shape) == 2 and all(side >= 1 and side.is_integer() for side in shape.tolist())
+    rows, columns = map(int, shape) if is_whole else (1, -1)
+    symmetric = "symmetric" in banner and rows == columns
+    if len(values) != (rows * (rows + 1) // 2 if symmetric else rows * columns):
         raise InputError(
-            f"{table.lines.place(index // 2)}: the index {cells[index].as_py()[:40]!r} is not a "
-            f"whole number from 1 to {(rows, columns)[index % 2]:,}. Correct it, or the size line."
+            f'{name}: expected the line "rows columns" and a real number for each entry. '
+            "Get a complete copy, or write the matrix in coordinate format."
         )
-    return np.asarray(indices - 1, dtype=np.int32)
+    stored, size = np.flatnonzero(values), count_nodes(name, rows, columns)
+    places = np.flatnonzero(np.tri(rows, dtype=bool).T)[stored] if symmetric else stored
+    ends = np.column_stack([places % rows, places // rows + size - columns])
+    nodes = _labels(rows, columns)
+    weights = from_objects(values[stored], lambda index: name_edge(name, nodes, ends[index]))
+    return Edges(name, nodes, ends, weights, directed=rows == columns and not symmetric)
 
 
 def _values(table: Table, width: int, banner: list[str]) -> tuple[Indices | slice, Weights]:
@@ -138,6 +138,6 @@ def _values(table: Table, width: int, banner: list[str]) -> tuple[Indices | slic
 
 
 def _labels(rows: int, columns: int) -> Labels:
-    sides = {"": rows} if rows == columns else {"row:": rows, "column:": columns}
-    names = (f"{side}{index + 1}" for side, count in sides.items() for index in range(count))
-    return np.fromiter(names, dtype=object, count=sum(sides.values()))
+    if rows == columns:
+        return counted_labels(rows)
+    return np.concatenate([counted_labels(rows, "row:"), counted_labels(columns, "column:")])

@@ -8,14 +8,18 @@ from scipy.sparse import load_npz
 
 from sme.errors import InputError, LimitError
 from sme.graphs.graph import Graph
-from sme.graphs.limits import check_bytes
+from sme.graphs.limits import check_bytes, check_claim
 from sme.graphs.matrices import from_matrix
 from sme.graphs.options import GraphOptions
 from sme.graphs.streams import Source
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
-    return from_matrix(source.name, _load(source), undirected=options.undirected)
+    matrix = _load(source)
+    check_claim(
+        source.name, max(matrix.shape), stored=matrix.nnz + len(getattr(matrix, "indptr", ()))
+    )
+    return from_matrix(source.name, matrix, undirected=options.undirected)
 
 
 def _load(source: Source) -> Any:

@@ -11,7 +11,7 @@ from sme.errors import InputError
 from sme.graphs.edges import Edges, name_edge
 from sme.graphs.files import read_path
 from sme.graphs.graph import Graph, build
-from sme.graphs.labels import number_objects
+from sme.graphs.labels import label_array, number_objects
 from sme.graphs.limits import check_size
 from sme.graphs.matrices import from_matrix
 from sme.graphs.options import GraphOptions
@@ -29,12 +29,25 @@ class NetworkxLike(Protocol):
     def is_multigraph(self) -> bool: ...
 
 
+class IgraphLike(Protocol):
+    def get_edgelist(self) -> Any: ...
+
+
+class FrameLike(Protocol):
+    """A pandas or polars data frame, or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
 class PygLike(Protocol):
     @property
     def edge_index(self) -> Any: ...
 
 
-GraphLike: TypeAlias = Graph | str | PathLike[str] | MatrixLike | NetworkxLike | PygLike
+GraphLike: TypeAlias = (
+    Graph | str | PathLike[str] | MatrixLike | NetworkxLike | IgraphLike | FrameLike | PygLike
+)
 
 
 def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
@@ -43,10 +56,15 @@ def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
         return source
     if isinstance(source, str | PathLike):
         return read_path(source, options)
-    if hasattr(source, "is_multigraph"):
-        return build(_from_networkx(source, options), undirected=options.undirected)
-    if hasattr(source, "edge_index"):
-        return build(_from_pyg(source, options), undirected=options.undirected)
+    converters = {
+        "is_multigraph": _from_networkx,
+        "get_edgelist": _from_igraph,
+        "columns": _from_frame,
+        "edge_index": _from_pyg,
+    }
+    for attribute, convert in converters.items():
+        if hasattr(source, attribute):
+            return build(convert(source, options), undirected=options.undirected)
     return from_matrix("The matrix", as_array(source), undirected=options.undirected)
 
 
@@ -60,8 +78,9 @@ def as_array(source: Any) -> Any:
         return source
     shape = f" of shape {tuple(source.shape)}" if hasattr(source, "shape") else ""
     raise InputError(
-        f"This {type(source).__name__}{shape} is not a graph. Pass a path, a networkx graph, "
-        "a sparse or square matrix or a PyG Data; for a table of edges, use Graph.from_edges."
+        f"This {type(source).__name__}{shape} is not a graph. Pass a path, a networkx or igraph "
+        "graph, a data frame, a sparse or square matrix or a PyG Data; for a list or an array of "
+        "edges, use Graph.from_edges."
     )
 
 
@@ -73,6 +92,42 @@ def _from_networkx(graph: Any, options: GraphOptions) -> Edges:
     values = np.fromiter((edge[2] for edge in triples), dtype=object)
     weights = from_objects(values, lambda index: name_edge(origin, nodes, ends[index]))
     return Edges(origin, nodes, ends, weights, directed=graph.is_directed())
+
+
+def _from_igraph(graph: Any, options: GraphOptions) -> Edges:
+    origin, label = "The igraph graph", options.label or "name"
+    nodes = np.arange(graph.vcount())
+    if label in graph.vs.attributes():
+        nodes = label_array(graph.vs[label])
+    if len(set(nodes.tolist()) - {None}) < len(nodes):
+        raise InputError(
+            f'{origin}: each vertex needs its own {label!r}. Pass label="id" to use their numbers.'
+        )
+    ends = np.array(graph.get_edgelist(), dtype=np.int32).reshape(-1, 2)
+    name = options.weight or "weight"
+    weights: Weights = no_weights(origin, f"Set {name}, name another attribute with weight=")
+    if name in graph.es.attributes():
+        values = np.fromiter(graph.es[name], dtype=object)
+        weights = from_objects(values, lambda index: name_edge(origin, nodes, ends[index]))
+    return Edges(origin, nodes, ends, weights, directed=graph.is_directed())
+
+
+def _from_frame(frame: Any, options: GraphOptions) -> Edges:
+    """A table of edges, unless its rows and columns have the same labels."""
+    from sme.graphs.frames import from_frame
+
+    origin = "The data frame"
+    if not (hasattr(frame, "iloc") and len(frame) and frame.index.equals(frame.columns)):
+        return from_frame(origin, frame, options)
+    if len(frame) <= 3 and list(frame.columns) == list(range(len(frame))):
+        raise InputError(
+            f"{origin} may list edges or be an adjacency matrix. "
+            "Pass Graph.from_edges(frame) or frame.to_numpy()."
+        )
+    nodes, values = label_array(frame.columns.tolist()), frame.to_numpy()
+    ends = np.argwhere(values != 0)
+    weights = from_objects(values[values != 0], lambda index: name_edge(origin, nodes, ends[index]))
+    return Edges(origin, nodes, ends, weights, directed=True)
 
 
 def _from_pyg(data: Any, options: GraphOptions) -> Edges:

@@ -7,13 +7,15 @@ from pydantic import Field
 
 from sme.options import Options
 
-Format = Literal["edgelist", "mtx", "npz", "json"]
+Format = Literal[
+    "edgelist", "mtx", "metis", "graphml", "gml", "gexf", "pajek", "json", "npz", "mat", "parquet"
+]
 Duplicates = Literal["sum", "max"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class GraphOptions(Options):
-    """How to read a graph. `format`, `source`, `target` and `encoding` apply to files."""
+    """How to read a graph. An option that does not apply to an input is ignored."""
 
     weighted: Annotated[bool, Field(description="Use the edge weights.")] = False
     undirected: Annotated[
@@ -31,6 +33,16 @@ class GraphOptions(Options):
     weight: Annotated[
         str | None,
         Field(description="The column or edge attribute that holds the weights. Implies weighted."),
+    ] = None
+    header: Annotated[
+        bool | None,
+        Field(description="Whether an edge list's first row is a header, if that does not show."),
+    ] = None
+    label: Annotated[
+        str | None, Field(description='The node attribute that names the nodes, or "id".')
+    ] = None
+    variable: Annotated[
+        str | None, Field(description="The adjacency matrix in a MATLAB file of several.")
     ] = None
     encoding: Annotated[str, Field(description="The encoding of a text file.")] = "utf-8"
 

@@ -1,6 +1,7 @@
 """Edges from Python's own collections: lists, arrays and data frames."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from reprlib import repr as brief
 from typing import Any
 
@@ -9,14 +10,19 @@ from numpy.typing import NDArray
 
 from sme.errors import InputError
 from sme.graphs.edges import Edges, name_edge
-from sme.graphs.labels import Indices, Labels, number_integers, number_objects
+from sme.graphs.labels import Indices, Labels, check_named, number_integers, number_objects
+from sme.graphs.options import GraphOptions
 from sme.graphs.weights import from_objects, no_weights
 
 
 def from_pairs(origin: str, pairs: Any, weights: Any = None, known: Iterable[Any] = ()) -> Edges:
     """Read pairs of labels, or triples that end in a weight. `known` nodes come first."""
     if hasattr(pairs, "columns"):
-        pairs, weights = _split_frame(origin, pairs, weights)
+        from sme.graphs.frames import from_frame
+
+        column = weights if isinstance(weights, str) else None
+        edges = from_frame(origin, pairs, GraphOptions(weight=column))
+        return edges if weights is column else _with_weights(edges, weights)
     try:
         if hasattr(pairs, "__array__") and len(np.shape(pairs)) > 1:
             nodes, indices = _number_array(origin, np.asarray(pairs))
@@ -24,41 +30,23 @@ def from_pairs(origin: str, pairs: Any, weights: Any = None, known: Iterable[Any
             labels, listed = _split_rows(origin, pairs)
             nodes, indices = number_objects(labels, known)
             weights = listed if weights is None else weights
-        if weights is not None:
-            weights = _as_array(weights)
     except TypeError as error:
-        raise InputError(
-            f"{origin}: {error}. Give a list of pairs of hashable labels, and a list of weights."
-        ) from None
-    if nodes.dtype == object and any(map(_is_missing, nodes)):
-        raise InputError(f"{origin}: a node is None or NaN. Name it, or drop its edges.")
+        raise InputError(f"{origin}: {error}. Give a list of pairs of hashable labels.") from None
+    check_named(origin, nodes)
+    edges = Edges(origin, nodes, indices.reshape(-1, 2), no_weights(origin))
+    return edges if weights is None else _with_weights(edges, weights)
 
-    ends = indices.reshape(-1, 2)
-    if weights is None:
-        return Edges(origin, nodes, ends, no_weights(origin))
-    if weights.shape != (len(ends),):
+
+def _with_weights(edges: Edges, weights: Any) -> Edges:
+    origin, ends = edges.origin, edges.ends
+    is_listed = isinstance(weights, Iterable) and not hasattr(weights, "__array__")
+    values = np.fromiter(weights, dtype=object) if is_listed else np.asarray(weights)
+    if values.shape != (len(ends),):
         raise InputError(
-            f"{origin}: {len(ends):,} edges have weights of shape {weights.shape}. Give one each."
+            f"{origin}: {len(ends):,} edges have weights of shape {values.shape}. Give one each."
         )
-    usable = from_objects(weights, lambda index: name_edge(origin, nodes, ends[index]))
-    return Edges(origin, nodes, ends, usable)
-
-
-def _split_frame(origin: str, frame: Any, weights: Any) -> tuple[NDArray[Any], Any]:
-    """Take the columns source, target and weight; or else the first two."""
-    columns = {str(name).casefold(): name for name in frame.columns}
-    names = ["source", "target"] if {"source", "target"} <= set(columns) else list(columns)[:2]
-    if len(names) < 2:
-        raise InputError(f"{origin}: the data frame needs two columns of nodes.")
-    if isinstance(weights, str) and weights.casefold() not in columns:
-        raise InputError(f"{origin}: no column is named {weights!r}. Choose from {[*columns]}.")
-    if weights is None and "weight" in columns:
-        weights = "weight"
-    if isinstance(weights, str):
-        weights = frame[columns[weights.casefold()]]
-    ends = [np.asarray(frame[columns[name]]) for name in names]
-    # A common type would turn one column's integers into floats.
-    return np.stack(ends, axis=1, dtype=None if ends[0].dtype == ends[1].dtype else object), weights
+    usable = from_objects(values, lambda index: name_edge(origin, edges.nodes, ends[index]))
+    return replace(edges, weights=usable)
 
 
 def _number_array(origin: str, pairs: NDArray[Any]) -> tuple[Labels, Indices]:
@@ -86,14 +74,3 @@ def _split_rows(origin: str, rows: Iterable[Any]) -> tuple[list[Hashable], list[
         weights.append(rest[0] if rest else 1)
         weighted = weighted or bool(rest)
     return labels, weights if weighted else None
-
-
-def _as_array(values: Any) -> NDArray[Any]:
-    return np.asarray(values) if hasattr(values, "__array__") else np.fromiter(values, dtype=object)
-
-
-def _is_missing(label: object) -> bool:
-    try:
-        return label is None or bool(label != label)
-    except TypeError:  # pandas.NA has no truth value
-        return True

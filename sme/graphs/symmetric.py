@@ -34,7 +34,7 @@ def known_bounds(kind: MatrixKind) -> tuple[float, float] | None:
 
 def as_symmetric(source: GraphLike, options: GraphOptions) -> Matrix:
     """An array as it is, with entries of any sign; anything else as a graph's adjacency matrix."""
-    if not hasattr(source, "ndim") and not isinstance(source, list):
+    if hasattr(source, "columns") or not (hasattr(source, "ndim") or isinstance(source, list)):
         return as_graph(source, options).matrix(options)
     array = np.asarray(source) if isinstance(source, list | np.ndarray) else as_array(source)
     if array.ndim != 2 or array.shape[0] != array.shape[1] or array.dtype.kind not in "biuf":

@@ -1,6 +1,7 @@
 """Split lines into cells, and read columns of them as numbers."""
 
 import csv
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,6 +19,7 @@ from sme.graphs.weights import Floats, Unusable, Weights, checked
 WHITESPACE = " "  # as a separator, any run of spaces and tabs
 INT64_DIGITS = 18  # any integer of this length fits
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
+UNQUOTED_TAB = re.compile(r'("[^"]*")|\t')
 MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
 
 
@@ -62,7 +64,7 @@ class Table:
 
 
 def split(lines: Lines, separator: str) -> Table:
-    """Split lines of data. Quotes, and the spaces around a cell, are not part of it."""
+    """Split lines of data. Quotes, and the spaces outside them, are not part of a cell."""
     text = lines.text
     if separator == WHITESPACE:
         if lines.has("#"):
@@ -70,28 +72,27 @@ def split(lines: Lines, separator: str) -> Table:
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(text))
     else:
         rows = pc.split_pattern(text, separator)
-    cells = rows.values
+    cells = rows.values if separator == WHITESPACE else pc.utf8_trim_whitespace(rows.values)
     if lines.has('"'):
-        if matches(cells, r'\s*"[^"]*"\s*|[^"]*').all():  # no quotes hold a separator or a quote
+        if matches(cells, r'"[^"]*"|[^"]*').all():  # no quotes hold a separator or a quote
             cells = pc.replace_substring(cells, '"', "")
         else:
             lines, rows = _split_quoted(Lines(lines.name, text, lines.numbers), separator)
             cells = rows.values
-    if separator != WHITESPACE:
-        cells = pc.utf8_trim_whitespace(cells)
     return Table(lines, cells, to_numpy(rows.offsets))
 
 
 def _split_quoted(lines: Lines, separator: str) -> tuple[Lines, Strings]:
     """Split by the full rules of CSV, by which a row may take several lines."""
-    text = (line.strip(" ") + "\n" for _, line in lines)
+    text = [line.strip(" ") + "\n" for _, line in lines]
     if separator == WHITESPACE:
-        text = (line.replace("\t", " ").strip() + "\n" for line in text)
+        text = [UNQUOTED_TAB.sub(lambda found: found[1] or " ", x).strip() + "\n" for x in text]
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
     rows, starts = [], [0]
     try:
         for row in reader:
-            rows.append(row)
+            written = "".join(text[starts[-1] : reader.line_num])
+            rows.append([_trimmed(cell, written) for cell in row])
             starts.append(reader.line_num)
     except csv.Error as error:
         raise InputError(
@@ -100,6 +101,12 @@ def _split_quoted(lines: Lines, separator: str) -> tuple[Lines, Strings]:
         ) from None
     first_lines = lines.select(np.isin(np.arange(len(lines)), starts))
     return first_lines, pa.array(rows, pa.list_(pa.string()))
+
+
+def _trimmed(cell: str, written: str) -> str:
+    """The csv module does not say whether a cell was in quotes, which keep its spaces."""
+    bare = cell.strip()
+    return bare if bare == cell or '"{}"'.format(cell.replace('"', '""')) not in written else cell
 
 
 def matches(cells: Strings, pattern: str) -> NDArray[np.bool_]:
@@ -111,7 +118,8 @@ def to_floats(cells: Strings) -> Floats:
     try:
         return to_numpy(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
-        valid = matches(cells, NUMBER)
+        cells = pc.utf8_trim_whitespace(cells)
+    valid = matches(cells, NUMBER)
     # 1,234 is a fraction only if another cell, such as 0,5, shows that commas are decimal.
     has_comma = valid & matches(cells, ".*,.*")
     decimal_commas = (has_comma & ~matches(cells, MAYBE_THOUSANDS)).any()
@@ -120,6 +128,23 @@ def to_floats(cells: Strings) -> Floats:
     numbers = pc.replace_substring(take(cells, np.flatnonzero(valid)), ",", ".")
     values[valid] = to_numpy(numbers.cast(pa.float64()))
     return values
+
+
+def to_positions(cells: Strings, lines: Lines, sizes: list[int], advice: str) -> Indices:
+    """Read indices that count from 1 as positions from 0. Each line has one for each size."""
+    valid = to_numpy(pc.ascii_is_decimal(cells)) & (
+        to_numpy(pc.binary_length(cells)) <= INT64_DIGITS
+    )
+    if valid.all():
+        indices = to_numpy(cells.cast(pa.int64())).reshape(-1, len(sizes))
+        valid = ((indices >= 1) & (indices <= sizes)).ravel()
+    if not valid.all():
+        row, column = divmod(index := int(valid.argmin()), len(sizes))
+        raise InputError(
+            f"{lines.place(row)}: the index {cells[index].as_py()[:40]!r} is not a whole number "
+            f"from 1 to {sizes[column]:,}. {advice}"
+        )
+    return np.asarray(indices - 1, dtype=np.int32)
 
 
 def check_weights(values: Floats, cells: Strings, lines: Lines) -> Weights:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sme.errors import InputError, LimitError
 from sme.graphs.arrow import Strings, one_string, take, to_numpy
+from sme.graphs.decoding import cannot_decode, not_text
 from sme.graphs.labels import Indices
 from sme.graphs.limits import MAX_LINE
 from sme.graphs.streams import Source
@@ -19,7 +20,6 @@ from sme.graphs.streams import Source
 BLOCK = 2**20  # characters: the work on a block stays in the cache, and Python's share is small
 MAX_CELL_LINES = 100  # how far past a block's end to look for a closing quote
 COMMENT_MARKS = ("#", "%")
-ENCODING_ADVICE = 'Save it as UTF-8, or name its encoding, such as encoding="cp1252" or "utf-16".'
 
 
 @dataclass(frozen=True)
@@ -81,15 +81,10 @@ def _blocks(source: Source, encoding: str) -> Iterator[Lines]:
             content = text.removeprefix("\ufeff").removesuffix("\n").encode()
         except UnicodeEncodeError as error:  # on the stand-in for a byte that did not decode
             line = number + error.object.count("\n", 0, error.start)
-            raise InputError(
-                f"{source.name}, line {line}: this is not {encoding} text. {ENCODING_ADVICE}"
-            ) from None
-        if b"\0" in content:
+            raise not_text(source.name, line, encoding) from None
+        if b"\0" in content:  # as in UTF-16 that is read as UTF-8
             line = number + content.count(b"\n", 0, content.index(b"\0"))
-            raise InputError(
-                f"{source.name}, line {line}: a NUL byte shows that this is not {encoding} text. "
-                + ENCODING_ADVICE
-            )
+            raise not_text(source.name, line, encoding)
         lines = pc.split_pattern(one_string(content), "\n").values
         yield Lines(source.name, lines, np.arange(number, number + len(lines)))
         number += len(lines)
@@ -113,6 +108,4 @@ def _decode(source: Source, encoding: str) -> Iterator[str]:
     except InputError:
         raise
     except (LookupError, ValueError) as error:
-        raise InputError(
-            f"{source.name}: cannot read it as {encoding!r} ({error}). {ENCODING_ADVICE}"
-        ) from None
+        raise cannot_decode(source.name, error) from None

@@ -1,7 +1,9 @@
 import contextlib
 import csv
 import io
+import re
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -33,6 +35,17 @@ CLEAN = {
     "notes": 'source,target,note,weight\na,b,"x\ny",1.5\nb,c,p;q,2\n',
     "STRING": "#node1\tnode2\tid\tcombined_score\na\tb\t77\t1.5\nb\tc\t78\t2\n",
     "networkx": "a b {'color': 'red', 'weight': 1.5}\nb c {'weight': np.float64(2.0)}\n",
+    "empty first column": ",a,b,1.5\n,b,c,2\n",
+    "empty first column of tabs": "\ta\tb\t1.5\n\tb\tc\t2\n",
+    "empty first column under a header": ",Hund,Katze,weight\n,a,b,1.5\n,b,c,2\n",
+    "empty column with a heading": "note,Hund,Katze,weight\n,a,b,1.5\n,b,c,2\n",
+    "empty second column with a heading": "Hund;note;Katze;weight\na;;b;1.5\nb;;c;2\n",
+    "counted rows": "no,Hund,Katze,weight\n1,a,b,1.5\n2,b,c,2\n",
+    "R's write.csv": '"","V1","V2","weight"\n"1","a","b",1.5\n"2","b","c",2\n',
+    "R's write.table": '"from" "to" "weight"\n"1" "a" "b" 1.5\n"2" "b" "c" 2\n',
+    "MATLAB": "EndNodes_1,EndNodes_2,Weight\na,b,1.5\nb,c,2\n",
+    "Cytoscape": "SUID,interaction,shared name,weight\n7,pp,a (pp) b,1.5\n8,pp,b (pp) c,2\n",
+    "empty last cells left out": "source,target,weight,note\na,b,1.5\nb,c,2,x\n",
     "long preamble": "# licence\n" * 200_000 + "a b 1.5\nb c 2\n",
 }
 
@@ -59,6 +72,8 @@ def test_saved_forms_read_alike(read, edges, form):
             '"Lee, Ann","The ""Boss"""\n"#tag",5" disk\n',
             ["Lee, Ann", 'The "Boss"', "#tag", '5" disk'],
         ),
+        ('" a",a\n"a ","a, "\n', [" a", "a", "a ", "a, "]),
+        ('"a\tb" " c"\n', ["a\tb", " c"]),
         ("sp|P1|A sp|P2|B\n", ["sp|P1|A", "sp|P2|B"]),
         ("% bip unweighted\n1 1\n2 1\n", ["left:1", "right:1", "left:2"]),
         # A header never becomes an edge …
@@ -66,12 +81,19 @@ def test_saved_forms_read_alike(read, edges, form):
         ("Gene A,Gene B\nx,y\n", ["x", "y"]),
         ("person,friend\nx,y\n", ["x", "y"]),
         ("who,film\nx,1\ny,1\nz,1\n", ["x", "1", "y", "z"]),
+        ("source,target,weight\nsource,target,1\n", ["source", "target"]),
+        ("source,target,2019\nx,y,3\n", ["x", "y"]),
+        ("V1,V2\nx,y\n", ["x", "y"]),
+        ("0,1\nx,y\n", ["x", "y"]),
         # … and a first edge never becomes a header.
-        ("source target\ntarget sink\n", ["source", "target", "sink"]),
+        ("Hund,Katze\nKatze,Maus\n", ["Hund", "Katze", "Maus"]),
+        ("RDD SFO\nEUG SLC\n", ["RDD", "SFO", "EUG", "SLC"]),
+        ("ann,bo,knows\ncy,dee,knows\n", ["ann", "bo", "cy", "dee"]),
+        ("ann bo {}\ncy dee {}\n", ["ann", "bo", "cy", "dee"]),
         ("node1 node2\nnode3 node4\n", ["node1", "node2", "node3", "node4"]),
         ("a b n/a\nc d 1\n", ["a", "b", "c", "d"]),
         ("x 1\n1 2\n", ["x", "1", "2"]),
-        ("a b\nfrom to\n", ["a", "b", "from", "to"]),
+        ("a b\nc d\nfrom to\n", ["a", "b", "c", "d", "from", "to"]),
     ],
 )
 def test_labels_stay_as_written_and_in_order(read, text, nodes):
@@ -89,6 +111,12 @@ def test_labels_stay_as_written_and_in_order(read, text, nodes):
         ('a,b\n"c,d\ne,f\n', "line 2: a quote does not close"),
         ("#cats #dogs\n", "comment or part of a name"),
         ("source,target\n#cats,ann\n", "line 2: .* comment or part of a name"),
+        ("source,target\n%cats,ann\n", "line 2: .* comment or part of a name"),
+        ("Id,Label\n1,Ann\n2,Bo\n3,Cy\n", "describe nodes"),
+        ("a pp b\nb pp c\n", 'target="3"'),
+        (",u,v,w,x\na,0,1,0,0\nb,1,0,1,1\n", "adjacency matrix"),
+        ("7 7 6\n" + "".join(f"{k + 1} {k} 5\n" for k in range(1, 7)), 'format="mtx"'),
+        ("4 6\n1 2\n1 3\n1 4\n2 3\n2 4\n3 4\n", "numbers of nodes and edges"),
         ("(0, 0) (0, 1)\n", "brackets"),
         ("0 1 0\n1 0 1\n0 1 0\n", "adjacency matrix"),
         (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
@@ -102,6 +130,42 @@ def test_labels_stay_as_written_and_in_order(read, text, nodes):
 def test_refusals_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        ("Hund,Katze", "Bello,Mimi\nMimi,Rex\n"),
+        ("hero villain", "batman joker\n"),
+        ("Hund;Katze;Art", "Bello;Mimi;jagt\n"),
+        ("source target", "target sink\n"),
+        ("u v", "a b\n"),
+        pytest.param("ann,bo,many", "a,b,1\n" * 600 + "bo,a,1\n", id="a name that comes back late"),
+    ],
+)
+def test_an_unclear_first_row_is_for_the_user_to_settle(read, edges, first, rest):
+    with pytest.raises(InputError, match=r"line 1: .*header=True.*header=False"):
+        read(f"{first}\n{rest}")
+    assert edges(read(f"{first}\n{rest}", header=True)) == edges(read(rest, header=False))
+    assert read(f"{first}\n{rest}", header=False).nodes[:2].tolist() == re.split("[,; ]", first)[:2]
+
+
+def test_a_first_edge_whose_node_comes_back_late_is_no_header(read):
+    assert read("ann,bo\n" + "cy,dee\n" * 600 + "dee,bo\n").num_edges == 3
+
+
+def test_only_arcs_need_their_mirror_images(read, edges):
+    graph = read("source,target,type\na,b,Undirected\nb,c,Directed\nc,b,Directed\n")
+    assert edges(graph) == {("a", "b"): 1, ("b", "c"): 1}
+
+
+def test_many_blocks_of_names_keep_their_order(read):
+    ends = np.random.default_rng(0).integers(40_000, size=(120_000, 2))
+    rows = [(f"{u}", f"{v}") for u, v in ends[:95_000]]
+    rows += [("é" * (u % 9) + f"{u}", f"user {v}") for u, v in ends[95_000:]]
+    found, expected = read("".join(f"{u},{v}\n" for u, v in rows)), Graph.from_edges(rows)
+    assert found.nodes.tolist() == expected.nodes.tolist()
+    assert (found.adjacency != expected.adjacency).nnz == 0
 
 
 @pytest.mark.parametrize("weight", ["nan", "inf", "-1", "n/a", "", "1,234"])
@@ -134,7 +198,7 @@ def test_a_long_file_may_change_after_its_start(read, edges):
         edges(graph, weighted=True)
 
 
-LABELS = st.text('ab0 ,;"#é', min_size=1, max_size=4).filter(lambda label: label == label.strip())
+LABELS = st.text('ab0 ,;"#é', min_size=1, max_size=4)
 
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)

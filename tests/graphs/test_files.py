@@ -5,33 +5,58 @@ import json
 import lzma
 import subprocess
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from scipy.io import savemat
 
 from sme.errors import InputError, LimitError
 from sme.graphs import GraphOptions, limits, read_graph
 
 PUBLISHED = Path(__file__).parents[3] / "shared" / "data" / "files"
 EXPECTED = json.loads((PUBLISHED / "expected.json").read_text()) if PUBLISHED.exists() else {}
-REFUSED = {"metis", "graphml", "gml", "gexf", "pajek", "node-link-json", "mat"}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_published_files(name):
+def test_published_files_with_and_without_their_names(read, name):
     expected = EXPECTED[name]
-    if expected["format"] in REFUSED:
-        with pytest.raises(InputError, match="sme does not read"):
-            read_graph(PUBLISHED / name)
-        return
-    found = read_graph(PUBLISHED / name, undirected=expected["directed"]).summary(GraphOptions())
+    graph = read_graph(PUBLISHED / name, undirected=expected["directed"])
+    found = graph.summary(GraphOptions())
     assert [found.nodes, found.edges, found.loops] == [
         expected[key] for key in ("nodes", "edges", "self_loops")
     ]
+    assert read((PUBLISHED / name).read_bytes(), undirected=expected["directed"]).id == graph.id
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def zstandard(content):
+    return pa.compress(content, "zstd", asbytes=True)
+
+
+def zipped(content, names=("readme.html", "__MACOSX/._a.mtx", "a.mtx")):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, content if name == names[-1] else "other")
+    return stream.getvalue()
+
+
+def tarred(content):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:bz2") as archive:
+        for name, data in {"a/README.a": b"x", "a/meta.a": b"x", "a/out.a": content}.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return stream.getvalue()
+
+
+PACKERS = gzip.compress, bz2.compress, lzma.compress, zstandard, zipped, tarred
+
+
+@pytest.mark.parametrize("compress", PACKERS)
 def test_compression_is_recognised_by_content(read, compress):
     content = compress(b"%%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n")
     assert read(content).num_nodes == 3
@@ -42,14 +67,11 @@ def test_compression_is_recognised_by_content(read, compress):
 @pytest.mark.parametrize(
     ("content", "name", "title"),
     [
-        ('<?xml version="1.0"?>\n<graphml>', "input", "GraphML"),
-        ("graph [\n node [\n", "input", "GML"),
-        ("*Vertices 2\n", "input", "Pajek"),
+        ('<?xml version="1.0"?>\n<svg>', "input", "XML"),
         ("graph {\n a -- b\n}", "input", "DOT"),
-        ("2 1\n2\n1\n", "mesh.GRAPH.gz", "METIS"),
-        (b"PAR1\x15\x04", "input", "Parquet"),
+        ("a b c\n", "links.ADJLIST.gz", "adjacency list"),
         (b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml", "input", "spreadsheet"),
-        (b"PK\x03\x04" + bytes(26) + b"edges.txt", "input", "zip"),
+        pytest.param(zipped("", ["nodes.csv", "edges.csv"]), "input", "Extract", id="two files"),
     ],
 )
 def test_other_formats_are_named(read, content, name, title):
@@ -79,8 +101,11 @@ def test_paths_that_are_not_files(tmp_path):
 
 def test_decompression_is_bounded(read, monkeypatch):
     monkeypatch.setattr(limits, "SMALL_BYTES", 2**16)
-    np.savez_compressed(archive := io.BytesIO(), data=np.zeros(2**18))
-    for content in gzip.compress(b"1 2\n" * 2**19), archive.getvalue():
+    np.savez_compressed(arrays := io.BytesIO(), data=np.zeros(2**18))
+    savemat(matlab := io.BytesIO(), {"A": np.zeros((512, 512))}, do_compression=True)
+    pq.write_table(pa.table({"u": np.zeros(2**18), "v": np.ones(2**18)}), table := io.BytesIO())
+    packed = (pack(b"1 2\n" * 2**17) for pack in PACKERS)
+    for content in *packed, *(stream.getvalue() for stream in (arrays, matlab, table)):
         with pytest.raises(LimitError, match="unpacks"):
             read(content)
 
@@ -94,8 +119,9 @@ def test_heavy_libraries_load_only_when_needed():
     script = """
 import io, sys
 from sme.graphs import GraphOptions, read_stream
+read_stream(io.BytesIO(b"graph [ node [ id 1 ] ]"), "input", GraphOptions())
 assert "pyarrow" not in sys.modules
 read_stream(io.BytesIO(b"source,target,weight\\na,b,1"), "input", GraphOptions())
-assert not {"pandas", "networkx"} & set(sys.modules)
+assert not {"pandas", "networkx", "pyarrow.parquet", "scipy.io"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

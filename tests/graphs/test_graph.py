@@ -56,6 +56,12 @@ def test_labels_are_the_callers_own(pair):
     assert Graph.from_edges([pair]).nodes.tolist() == list(pair)
 
 
+def test_graphs_that_can_give_different_results_have_different_ids():
+    weights = [3], [2, 3], [1, 3], [3, 3], [1], ["x"], [1, 1]
+    ids = [Graph.from_edges([("a", "b")] * len(listed), listed).id for listed in weights]
+    assert len(set(ids)) == len(ids)
+
+
 def test_data_frames(edges):
     frame = pd.DataFrame({"weight": [2], "km": [3], "Target": ["b"], "Source": [1]})
     assert edges(Graph.from_edges(frame), weighted=True) == {(1, "b"): 2}

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from sme.errors import InputError, LimitError
@@ -24,11 +26,21 @@ def test_saved_forms_read_alike(read, edges, text):
     assert graph.num_edges == 1
 
 
+@pytest.mark.parametrize("name", ["graph.mtx", "input"])
 @pytest.mark.parametrize(
     "header", ["3 3 1\n", "%MatrixMarket matrix coordinate pattern\n% 3 3 1\n"]
 )
-def test_network_repository_headers(read, edges, header):
-    assert edges(read(header + "3 1\n", "graph.mtx")) == {("1", "3"): 1}
+def test_network_repository_headers(read, edges, header, name):
+    assert edges(read(header + "3 1\n", name)) == {("1", "3"): 1}
+
+
+def test_a_declared_size_costs_nothing_until_the_entries_are_there(read):
+    tracemalloc.start()
+    with pytest.raises(InputError, match="but there are 1"):
+        read(f"{SYMMETRIC}100000000 100000000 900000000\n2 1 1\n")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**25
 
 
 def test_a_rectangular_matrix_is_bipartite(read, edges):
@@ -45,7 +57,7 @@ def test_a_rectangular_matrix_is_bipartite(read, edges):
         (SYMMETRIC + "2 1\n", "line 2: expected the size line"),
         (SYMMETRIC, "size line"),
         (GENERAL + "3 3 1\n2 1 1\n", "undirected=True"),
-        ("%%MatrixMarket matrix array real general\n1 1\n1\n", "dense"),
+        ("%%MatrixMarket matrix array real general\n2 2\n1\n", "each entry"),
     ],
 )
 def test_refusals_name_the_cause(read, text, message):
@@ -53,7 +65,9 @@ def test_refusals_name_the_cause(read, text, message):
         read(text)
 
 
-@pytest.mark.parametrize("size", ["9000000000 9000000000 1", "3 3 9000000000"])
+@pytest.mark.parametrize(
+    "size", ["9000000000 9000000000 1", "3 3 9000000000", "100000000 100000000 1"]
+)
 def test_a_huge_size_is_refused_at_once(read, size):
     with pytest.raises(LimitError):
         read(f"{SYMMETRIC}{size}\n")

@@ -46,6 +46,7 @@ def test_other_files_are_refused(read, content):
         read(content)
 
 
-def test_a_huge_shape_is_refused_at_once(read):
+@pytest.mark.parametrize("size", [10**8, 10**10])
+def test_a_huge_shape_is_refused_at_once(read, size):
     with pytest.raises(LimitError):
-        read(saved(format="coo", shape=(10**10, 10**10), data=[1], row=[0], col=[0]))
+        read(saved(format="coo", shape=(size, size), data=[1], row=[0], col=[0]))

@@ -1,7 +1,9 @@
-from types import SimpleNamespace
-
+import igraph
 import networkx as nx
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -12,20 +14,26 @@ DEFAULTS = GraphOptions()
 ARC = np.array([[0, 2], [0, 0]])
 
 
-class Tensor(np.ndarray):
-    """The methods of a torch tensor that a PyG Data needs."""
-
-    detach = cpu = double = lambda self: self
-
-
 def data(edge_index, **attributes):
-    tensors = {name: np.array(value).view(Tensor) for name, value in attributes.items()}
-    return SimpleNamespace(edge_index=np.array(edge_index).view(Tensor), num_nodes=2, **tensors)
+    import torch
+    from torch_geometric.data import Data
+
+    tensors = {name: torch.tensor(value) for name, value in attributes.items()}
+    return Data(edge_index=torch.tensor(edge_index), num_nodes=2, **tensors)
 
 
 @pytest.mark.parametrize(
     "convert",
-    [np.asarray, sparse.csr_matrix, sparse.coo_array, sparse.lil_array, nx.Graph, nx.DiGraph],
+    [
+        np.asarray,
+        sparse.csr_matrix,
+        sparse.coo_array,
+        sparse.lil_array,
+        nx.Graph,
+        nx.DiGraph,
+        pd.DataFrame,
+        igraph.Graph.Weighted_Adjacency,
+    ],
 )
 def test_every_form_of_the_karate_club_agrees(convert):
     dense = nx.to_numpy_array(nx.karate_club_graph())
@@ -36,9 +44,18 @@ def test_every_form_of_the_karate_club_agrees(convert):
 
 
 @pytest.mark.parametrize(
-    "source", [ARC, nx.DiGraph(ARC), data([[0], [1]], edge_weight=[2])], ids=type
+    "make",
+    [
+        lambda: ARC,
+        lambda: nx.DiGraph(ARC),
+        lambda: igraph.Graph.Weighted_Adjacency(ARC),
+        lambda: data([[0], [1]], edge_weight=[2]),
+        lambda: pd.DataFrame({"source": [0], "target": [1], "weight": [2], "Type": ["Directed"]}),
+    ],
+    ids=["array", "networkx", "igraph", "PyG", "Gephi's frame"],
 )
-def test_one_way_arcs_need_consent(edges, source):
+def test_one_way_arcs_need_consent(edges, make):
+    source = make()
     with pytest.raises(InputError, match="undirected=True"):
         as_graph(source, DEFAULTS)
     assert edges(as_graph(source, GraphOptions(undirected=True)), weighted=True) == {(0, 1): 2}
@@ -68,6 +85,51 @@ def test_a_rectangular_matrix_is_bipartite(edges):
     assert edges(as_graph(sparse.csr_array([[1, 0, 1]]), DEFAULTS)) == {(0, 1): 1, (0, 3): 1}
 
 
+def test_pyg_data(edges):
+    source = data([[0, 1], [1, 0]], edge_attr=[[3.0], [3.0]])
+    assert edges(as_graph(source, DEFAULTS)) == {(0, 1): 1}
+    assert edges(as_graph(source, GraphOptions(weight="edge_attr")), weighted=True) == {(0, 1): 3}
+    with pytest.raises(InputError, match="edge_weight"):
+        edges(as_graph(source, DEFAULTS), weighted=True)
+    with pytest.raises(InputError, match="range"):
+        as_graph(data([[0], [2]]), DEFAULTS)
+    del source.edge_index
+    with pytest.raises(InputError, match="no edge_index"):
+        as_graph(source, DEFAULTS)
+
+
+def test_igraph_keeps_its_names(edges):
+    source = igraph.Graph.TupleList([("b", "a", 2)], weights=True)
+    assert edges(as_graph(source, DEFAULTS), weighted=True) == {("b", "a"): 2}
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        pa.table,
+        lambda columns: pd.DataFrame(columns).astype({"to": "category"}),
+        lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    ],
+)
+@pytest.mark.parametrize("labels", [["007", "NA", "7"], [10**12, 5, 0]])
+def test_frames_of_edges(edges, frame, labels):
+    a, b, c = labels
+    source = frame({"km": [4, 5], "to": [b, a], "from": [a, c], "Weight": [2.5, 3.0]})
+    graph = as_graph(source, DEFAULTS)
+    assert graph.nodes.tolist() == labels
+    assert edges(graph, weighted=True) == {(a, b): 2.5, (a, c): 3}
+    assert edges(as_graph(source, GraphOptions(weight="km")), weighted=True)[a, c] == 5
+    empty = as_graph(source[:0], DEFAULTS)
+    assert (empty.num_nodes, empty.num_edges) == (0, 0)
+
+
+def test_a_frame_may_hold_any_labels():
+    frame = pd.DataFrame({"u": [(0, 1), 1], "v": ["1", 10**30]})
+    assert as_graph(frame, DEFAULTS).nodes.tolist() == [(0, 1), "1", 1, 10**30]
+
+
 def test_torch_tensors(edges):
     torch = pytest.importorskip("torch")
     source = torch.tensor(ARC + ARC.T).to_sparse_csr()
@@ -80,7 +142,11 @@ def test_torch_tensors(edges):
         ([(0, 1)], InputError, "from_edges"),
         (np.zeros((5, 2)), InputError, "from_edges"),
         (np.array([["a"]]), InputError, "numbers"),
-        (data([[0], [2]]), InputError, "range"),
+        (pd.DataFrame([[0, 1], [1, 0]]), InputError, "adjacency matrix"),
+        (pl.DataFrame({"u": ["a"], "v": [None]}), InputError, "None or NaN"),
+        (pd.DataFrame({"u": [1.0], "v": [np.nan]}), InputError, "None or NaN"),
+        (pa.table({"u": [1, 2], "v": [3, None]}), InputError, "None or NaN"),
+        (igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}), InputError, 'label="id"'),
         (sparse.coo_array((10**10, 10**10)), LimitError, "limit"),
     ],
 )

@@ -1,0 +1,91 @@
+"""Number the labels of a text file in order of first appearance."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sme.graphs.arrow import Strings, from_numpy, take, to_numpy
+from sme.graphs.labels import Indices, Labels, number_integers
+from sme.graphs.table import INT64_DIGITS
+from sme.graphs.threads import in_order
+
+# One hash table of a million names misses the cache on each look-up. Split into this many parts
+# by their last bytes, they number three times as fast.
+PART_BITS = 6
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, which spreads any bits upwards
+
+
+class Parted:
+    """Strings, grouped by part. `order` gives each one's place before."""
+
+    def __init__(self, strings: Strings) -> None:
+        parts = _parts(strings)
+        self.order = np.argsort(parts, kind="stable").astype(np.int32)
+        self.counts = np.bincount(parts, minlength=1 << PART_BITS)
+        grouped, bounds = take(strings, self.order), [0, *np.cumsum(self.counts).tolist()]
+        self.parts = [grouped[start:stop] for start, stop in pairwise(bounds)]
+
+
+Prepared = Parted | Indices
+
+
+def prepare(cells: Strings) -> Prepared:
+    """Do what one block can alone. Integers number far faster, where that loses nothing."""
+    if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
+        lengths = to_numpy(pc.binary_length(cells))
+        padded = to_numpy(pc.starts_with(cells, "0")) & (lengths > 1)
+        if lengths.max(initial=0) <= INT64_DIGITS and not padded.any():
+            return to_numpy(cells.cast(pa.int32() if lengths.max(initial=0) < 10 else pa.int64()))
+    return Parted(cells)
+
+
+def number(blocks: list[Prepared]) -> tuple[Labels, Indices]:
+    integers = [block for block in blocks if not isinstance(block, Parted)]
+    if len(integers) == len(blocks):
+        numbers, indices = number_integers(np.concatenate([np.empty(0, np.int32), *integers]))
+        names = _as_strings(numbers)
+    else:
+        parted = [x if isinstance(x, Parted) else Parted(_as_strings(x)) for x in blocks]
+        distinct, codes = _encode(parted)
+        used, indices = number_integers(codes)
+        names = take(distinct, used)
+    return np.array(names.to_pylist(), dtype=object), indices
+
+
+def _encode(blocks: list[Parted]) -> tuple[Strings, Indices]:
+    """The distinct strings, and the place among them of each string of the blocks."""
+    parts = zip(*(block.parts for block in blocks), strict=True)
+    distinct, codes = zip(*in_order(_encode_part, parts), strict=True)
+    firsts = np.cumsum([0, *map(len, distinct[:-1])], dtype=np.int32)
+
+    def restore(index: int) -> Indices:
+        block = blocks[index]
+        grouped = np.concatenate([part[index] for part in codes]) + np.repeat(firsts, block.counts)
+        restored = np.empty_like(grouped)
+        restored[block.order] = grouped
+        return np.asarray(restored)
+
+    return pa.concat_arrays(distinct), np.concatenate([*in_order(restore, range(len(blocks)))])
+
+
+def _encode_part(pieces: tuple[Strings, ...]) -> tuple[Strings, list[Indices]]:
+    encoded = pa.concat_arrays([x.cast(pa.large_string()) for x in pieces]).dictionary_encode()
+    return encoded.dictionary, np.split(to_numpy(encoded.indices), np.cumsum([*map(len, pieces)]))
+
+
+def _parts(strings: Strings) -> Any:
+    """A hash of each string's last eight bytes."""
+    _, offsets, data = strings.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
+    padded = bytes(8) + data.to_pybytes()
+    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))[bounds[1:]]
+    words >>= (8 * np.maximum(8 - np.diff(bounds), 0)).astype(np.uint8)
+    words *= MIXER
+    return (words >> np.uint64(64 - PART_BITS)).astype(np.uint8)
+
+
+def _as_strings(numbers: Indices) -> Strings:
+    return from_numpy(numbers).cast(pa.string())

@@ -1,0 +1,76 @@
+"""The functions that networkx dispatches to. Other keywords are those of sme's own functions."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy.sparse.linalg import eigsh
+
+from sme.arrays import Matrix
+from sme.centrality import CentralityOptions, compute_centrality
+from sme.estimators.exponential.small import MAX_SIZE
+from sme.graphs import Graph, GraphOptions, as_graph
+from sme.traces import EstradaOptions, compute_estrada_index
+
+WORTHWHILE_NODES = 1000  # below this, networkx's dense solver takes a fraction of a second
+EIGENVALUE_RTOL = 1e-5  # of the residual; the eigenvalue's own error is about its square
+
+
+class Backend:
+    """Graphs stay networkx's own, and are converted in each call, so no cached copy goes stale."""
+
+    @staticmethod
+    def convert_from_nx(graph: Any, **_: Any) -> Any:
+        return graph
+
+    @staticmethod
+    def convert_to_nx(result: Any, **_: Any) -> Any:
+        return result
+
+    @staticmethod
+    def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
+        """Asked only where `nx.config.backend_priority` chooses the backend."""
+        graph = args[0] if args else kwargs["G"]
+        return len(graph) >= WORTHWHILE_NODES or "networkx is exact and quick on a graph this small"
+
+    @staticmethod
+    def subgraph_centrality(
+        G: Any, *, normalized: bool = False, **keywords: Any
+    ) -> dict[Hashable, float]:
+        options = CentralityOptions(**keywords)
+        graph = _convert(G, options)
+        logs = compute_centrality(graph, options).log_values
+        if normalized:
+            logs = logs - options.beta * _largest_eigenvalue(graph.matrix(options))
+        with np.errstate(over="ignore"):
+            return dict(zip(G, np.exp(logs).tolist(), strict=True))
+
+    subgraph_centrality_exp = subgraph_centrality
+
+    @staticmethod
+    def estrada_index(G: Any, **keywords: Any) -> Any:
+        options = EstradaOptions(**keywords)
+        return np.asarray(compute_estrada_index(_convert(G, options), options).value).tolist()
+
+
+def _convert(source: Any, options: GraphOptions) -> Graph:
+    for kind, applies in ("directed", source.is_directed()), ("multigraph", source.is_multigraph()):
+        if applies:
+            raise nx.NetworkXNotImplemented(f"not implemented for {kind} type")
+    # networkx would warn on the next call that its cached "conversion" may be stale.
+    (getattr(source, "__networkx_cache__", None) or {}).get("backends", {}).pop("sme", None)
+    # networkx ignores weights here, except that an edge of weight 0 is none.
+    zeros = [(u, v) for u, v, weight in source.edges(data="weight") if weight == 0]
+    if zeros and not options.weighted:
+        source = nx.restricted_view(source, [], zeros)
+    return as_graph(source, options)
+
+
+def _largest_eigenvalue(matrix: Matrix) -> float:
+    size = matrix.shape[0]
+    if not matrix.nnz:
+        return 0.0
+    if size <= MAX_SIZE:
+        return float(np.linalg.eigvalsh(matrix.toarray())[-1])
+    return float(eigsh(matrix, 1, which="LA", v0=np.ones(size), tol=EIGENVALUE_RTOL)[0][0])
