@@ -27,14 +27,14 @@ def environment(changes=None):
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
-def execute(*words, env=None, input="", **options):
+def execute(*words, env=None, input="", timeout=PATIENCE_SECONDS, **options):
     return subprocess.run(
         list(map(str, words)),
         env=environment(env),
         input=input,
         capture_output=True,
         encoding="utf-8",
-        timeout=PATIENCE_SECONDS,
+        timeout=timeout,
         **options,
     )
 

@@ -1,0 +1,22 @@
+import pytest
+
+from tests.processes import serving
+from tests.server.trials import edge_list
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Shared, so a test leaves no job running."""
+    with serving(tmp_path_factory.mktemp("server"), "--queue=5") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def endless():
+    """A request that takes minutes, on a graph that counts as small."""
+    return {"params": {"exact_top": 50_000, "beta": 0.1}, "content": edge_list(50_000)}
+
+
+@pytest.fixture(autouse=True)
+def _no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -1,0 +1,192 @@
+import json
+import math
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+import sme
+from sme import errors
+from tests.processes import serving, wait_until
+from tests.server.trials import TOP, assert_right, crowd, edge_list, truth
+
+
+@contextmanager
+def started(server, count, params, content):
+    jobs = []
+    try:
+        for seed in range(count):
+            jobs.append(server.start_job({**params, "seed": seed}, content=content))
+        yield jobs
+    finally:
+        for job in reversed(jobs):
+            server.http.delete(job)
+
+
+def is_computing(server, job):
+    return server.http.get(job).json()["phase"] not in ("queued", "starting", "reading")
+
+
+def test_a_job_reports_its_progress_and_answers_as_its_request_would(server):
+    job = server.start_job({"top": TOP}, content=edge_list(3000, "job"))
+    stream = server.http.get(f"{job}/events")
+    assert stream.headers["Content-Type"].startswith("text/event-stream")
+    events = [json.loads(event.removeprefix("data:")) for event in stream.text.split("\n\n")[:-1]]
+    assert len({event["phase"] for event in events}) > 3
+    assert (events[-1]["status"], events[-1]["progress"]) == ("done", 1)
+    assert events[-1] == server.http.get(job).json()
+    assert events[-1] in server.http.get("/v1/jobs").json()
+    assert_right(server.result(job), 3000, "job")
+    assert len(server.result(job, top=2).json()["ranking"]) == 2
+    assert server.http.delete(job).json()["status"] == "done"
+
+
+def test_a_failed_job_answers_with_its_problem(server):
+    job = server.start_job(content="a b\nb c\nd\n")
+    response = server.result(job)
+    assert (response.status_code, server.status(job)) == (400, "failed")
+    assert "line 3" in response.json()["detail"]
+    assert server.http.get(job).json()["error"] == response.json()
+
+
+def test_a_cancelled_job_stops_working(server, endless):
+    with started(server, 1, **endless) as (job,):
+        wait_until(lambda: is_computing(server, job))
+        assert server.result(job, wait=0).status_code == 202
+        workers = server.workers()
+    assert (server.status(job), server.result(job).status_code) == ("cancelled", 409)
+    server.wait_until_idle(0.2)
+    assert server.workers() == workers
+
+
+def test_deleting_a_graph_cancels_its_jobs(server, endless):
+    graph = server.store(endless["content"])
+    job = server.start_job({**endless["params"], "graph": graph})
+    server.http.delete(f"/v1/graphs/{graph}")
+    assert server.status(job) == "cancelled"
+
+
+@pytest.mark.parametrize("size", [50_000, 90_000], ids=["that seem small", "large"])
+def test_long_jobs_do_not_block_a_small_one(server, size):
+    with started(server, 4, {"exact_top": size, "beta": 0.1}, edge_list(size)) as jobs:
+        wait_until(lambda: is_computing(server, jobs[0]))
+        for tag in range(3):
+            small = edge_list(30, f"{size}{tag}")
+            assert_right(server.rank({"top": TOP}, content=small), 30, f"{size}{tag}")
+        assert {server.status(job) for job in jobs} <= {"running", "queued"}
+
+
+def test_a_full_queue_refuses_large_jobs_and_still_serves_small_ones(server):
+    graph = server.store(edge_list(90_000))
+    query = {"graph": graph, "exact_top": 90_000, "beta": 0.1}
+    with started(server, 1, query, None) as (first,):
+        wait_until(lambda: server.status(first) == "running")
+        with started(server, 5, query, None):
+            refused = server.rank(query)
+            assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+            assert server.rank(content="full queue\n").is_success
+
+
+def test_a_crash_fails_one_job_and_a_frozen_worker_is_replaced(tmp_path, endless):
+    with serving(tmp_path, "--time-limit=1000") as server:
+        job = server.start_job(**endless)
+        wait_until(lambda: is_computing(server, job))
+        for worker in server.workers():
+            worker.kill()
+        response = server.result(job)
+        assert response.status_code == 503
+        assert "crashed" in response.json()["detail"]
+
+        job = server.start_job(**endless)
+        wait_until(lambda: is_computing(server, job))
+        before = server.workers()
+        for worker in before:
+            worker.suspend()
+        server.http.delete(job)
+        gone, others = psutil.wait_procs(before[:], timeout=0)
+        wait_until(lambda: not all(worker.is_running() for worker in before))
+        for worker in others:
+            if worker.is_running():
+                worker.resume()
+        assert not gone
+        assert_right(server.rank({"top": TOP}, content=edge_list(30)), 30, "")
+
+
+def test_limits_from_the_environment(tmp_path, endless):
+    limits = {"SME_TIME_LIMIT": 3, "SME_MAX_UPLOAD": 0.01, "SME_QUOTA": 0.004}
+    with serving(tmp_path, env=limits) as server:
+        response = server.rank(**endless)
+        assert response.status_code == 422
+        assert "time limit" in response.json()["detail"]
+        assert server.rank(content=iter([b"a b\n" * 2**18] * 11)).status_code == 413
+
+        kept = [server.store(edge_list(50_000, tag)) for tag in "ab"]
+        refused = server.http.post("/v1/graphs", content=edge_list(50_000, "c"))
+        assert refused.status_code == 507
+        assert "quota" in refused.json()["detail"]
+        assert all(server.http.get(f"/v1/graphs/{graph}").is_success for graph in kept)
+        assert server.rank(content="a b\n").is_success
+        server.http.delete(f"/v1/graphs/{kept[0]}")
+        server.store(edge_list(50_000, "c"))
+        assert not list(server.data.glob("files/scratch-*"))
+
+
+def test_a_stopping_server_hands_out_its_jobs_and_the_client_carries_on(tmp_path):
+    graph, expected = truth(20_000)
+    with ThreadPoolExecutor() as pool:
+        with serving(tmp_path) as server, sme.Client(server.url) as warm:
+            warm.subgraph_centrality(graph, rtol=0.9, exact_top=0)
+            for worker in (workers := server.workers()):
+                worker.suspend()  # so that no job can finish before the signal
+            posted = pool.submit(server.rank, {"top": TOP}, content=edge_list(3000))
+            called = pool.submit(sme.Client(server.url).subgraph_centrality, graph)
+            wait_until(lambda: server.http.get("/v1/jobs").json())
+            server.process.send_signal(signal.SIGTERM)
+            assert server.process.wait(10) == 0
+            assert not any(worker.is_running() for worker in workers)
+            assert posted.result().status_code == 202
+        levels = {json.loads(line)["level"] for line in server.log.read_text().splitlines()}
+        assert levels == {"info"}
+        with serving(tmp_path, f"--port={server.port}") as server:
+            assert_right(server.result(posted.result().headers["Location"]), 3000, "")
+            assert (called.result().log_values == expected.log_values).all()
+
+
+def test_the_client_shows_progress_and_cancels_when_interrupted(server):
+    seen = []
+
+    def watch(phase, share):
+        seen.append(phase)
+        if phase not in ("uploading", "waiting for the server", "queued", "starting", "reading"):
+            raise KeyboardInterrupt
+
+    graph = sme.Graph.from_edges([line.split() for line in edge_list(49_000).decode().splitlines()])
+    with pytest.raises(KeyboardInterrupt):
+        sme.Client(server.url).subgraph_centrality(graph, 0.1, exact_top=49_000, progress=watch)
+    assert seen[0] == "uploading"
+    assert server.http.get("/v1/jobs").json()[0]["status"] == "cancelled"
+
+
+def test_the_client_waits_for_room_in_the_queue(server):
+    edge = sme.Graph.from_edges([(0, 1)])
+    query = {"graph": server.store(edge_list(50_000)), "exact_top": 50_000, "beta": 0.1}
+    with ThreadPoolExecutor() as pool:
+        with started(server, 2, query, None) as jobs:
+            wait_until(lambda: server.running_jobs() == 2)
+            with started(server, 5, query, None):
+                with pytest.raises(errors.BusyError):
+                    sme.Client(server.url, retry_seconds=0).estrada_index(edge, 0.77)
+                patient = pool.submit(sme.Client(server.url).estrada_index, edge, 0.77)
+                time.sleep(0.3)
+        assert jobs
+        assert patient.result().value == pytest.approx(2 * math.cosh(0.77))
+
+
+def test_a_crowd_gets_right_answers_or_429(server):
+    answers, _ = crowd(server, clients=32, seconds=3, sizes=[30, 30, 300, 3000])
+    assert answers["right"]
+    assert answers["429"]
+    assert "Traceback" not in server.log.read_text()
