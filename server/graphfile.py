@@ -24,7 +24,7 @@ def save(graph: Graph, path: Path) -> None:
         "weights": None if (matrix.data == 1).all() else matrix.data,
         "numbers": graph.nodes if is_numbered else None,
         "labels": labels and np.frombuffer(labels, np.uint8),
-        "notes": graph._notes,
+        "notes": graph.notes,
     }
     disk.save(content, path)
 
