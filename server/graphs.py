@@ -43,12 +43,15 @@ class Graphs:
             raise NotFoundError(f'There is no graph "{graph}". Store it with POST /v1/graphs.')
         return _described(entry)
 
-    def listing(self, sha256: str | None, offset: int, limit: int) -> list[StoredGraph]:
+    def listing(
+        self, sha256: str | None, kept: bool | None, offset: int, limit: int
+    ) -> list[StoredGraph]:
         """The newest first: all of them, or those read from a file with this digest."""
         condition = "sha256 = ?" if sha256 else "name GLOB ?"
         found = self._store.select(
-            f"{condition} ORDER BY created DESC LIMIT ? OFFSET ?",
+            f"{condition} AND kept = ifnull(?, kept) ORDER BY created DESC LIMIT ? OFFSET ?",
             sha256 or file_name("*"),
+            kept,
             limit,
             offset,
         )
@@ -95,6 +98,14 @@ class Graphs:
         """The file. Its name changes with its content, so the path serves as a version."""
         found = self._versions(self.get(graph).id, name)
         return self._store.path(found[0].name) if found else None
+
+    def attachments(self, graph: str) -> list[str]:
+        found = self._store.select("name GLOB ?", f"attachment-{self.get(graph).id}-*")
+        return sorted({entry.facts["name"] for entry in found})
+
+    def detach(self, graph: str, name: str) -> None:
+        for entry in self._versions(self.get(graph).id, name)[::-1]:
+            self._store.remove(entry.name)
 
     def _versions(self, graph: str, name: str) -> list[Entry]:
         """The newest first. There are two only if a crash came between adding and removing."""

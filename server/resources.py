@@ -34,11 +34,12 @@ class ResultQuery(View):
 def list_graphs(
     request: Request,
     sha256: Annotated[str | None, Query(description="Only those read from such a file.")] = None,
+    kept: Annotated[bool | None, Query(description="Only kept ones, or only cached.")] = None,
     offset: Count = 0,
     limit: Count = LISTED,
 ) -> list[StoredGraph]:
     """The newest first."""
-    return service_of(request).graphs.listing(sha256, offset, limit)
+    return service_of(request).graphs.listing(sha256, kept, offset, limit)
 
 
 @router.get("/graphs/{id}")

@@ -155,9 +155,9 @@ class Connection:
         return self._http.build_request(method, url, headers=headers, **request)
 
     def _checked(self, response: httpx.Response, accept: str) -> httpx.Response:
-        expected = {HTTPStatus.ACCEPTED: JSON, HTTPStatus.NO_CONTENT: ""}
-        status: Any = response.status_code
-        if response.is_success and _media_type(response) == expected.get(status, accept):
+        expected = JSON if response.status_code == HTTPStatus.ACCEPTED else accept
+        is_empty = response.status_code == HTTPStatus.NO_CONTENT
+        if is_empty or (response.is_success and _media_type(response) == expected):
             return response
         raise self._error(response)
 

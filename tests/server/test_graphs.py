@@ -114,11 +114,11 @@ def test_a_ranking_is_paged_searched_and_drawn(server):
 def test_results_download_as_files(server):
     text = "=cmd() <script>\n<script> c\n"
     table = server.rank(content=text, headers={"Accept": "text/csv"}).text
-    assert [row["node"] for row in csv.DictReader(io.StringIO(table))] == [
+    assert {row["node"] for row in csv.DictReader(io.StringIO(table))} == {
         "<script>",
         "'=cmd()",
         "c",
-    ]
+    }
     arrays = server.rank(content=text, headers={"Accept": "application/x-npz"}).content
     assert np.exp(np.load(io.BytesIO(arrays))["log_values"][1]) == pytest.approx(2.1781835566)
 

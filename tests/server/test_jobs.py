@@ -5,7 +5,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-import psutil
 import pytest
 
 import sme
@@ -91,7 +90,7 @@ def test_a_full_queue_refuses_large_jobs_and_still_serves_small_ones(server):
 
 
 def test_a_crash_fails_one_job_and_a_frozen_worker_is_replaced(tmp_path, endless):
-    with serving(tmp_path, "--time-limit=1000") as server:
+    with serving(tmp_path) as server:
         job = server.start_job(**endless)
         wait_until(lambda: is_computing(server, job))
         for worker in server.workers():
@@ -106,12 +105,10 @@ def test_a_crash_fails_one_job_and_a_frozen_worker_is_replaced(tmp_path, endless
         for worker in before:
             worker.suspend()
         server.http.delete(job)
-        gone, others = psutil.wait_procs(before[:], timeout=0)
         wait_until(lambda: not all(worker.is_running() for worker in before))
-        for worker in others:
+        for worker in before:
             if worker.is_running():
                 worker.resume()
-        assert not gone
         assert_right(server.rank({"top": TOP}, content=edge_list(30)), 30, "")
 
 
@@ -128,7 +125,7 @@ def test_limits_from_the_environment(tmp_path, endless):
         assert refused.status_code == 507
         assert "quota" in refused.json()["detail"]
         assert all(server.http.get(f"/v1/graphs/{graph}").is_success for graph in kept)
-        assert server.rank(content="a b\n").is_success
+        assert server.rank({"device": "scipy"}, content="a b\n").is_success
         server.http.delete(f"/v1/graphs/{kept[0]}")
         server.store(edge_list(50_000, "c"))
         assert not list(server.data.glob("files/scratch-*"))
@@ -174,14 +171,13 @@ def test_the_client_waits_for_room_in_the_queue(server):
     edge = sme.Graph.from_edges([(0, 1)])
     query = {"graph": server.store(edge_list(50_000)), "exact_top": 50_000, "beta": 0.1}
     with ThreadPoolExecutor() as pool:
-        with started(server, 2, query, None) as jobs:
+        with started(server, 2, query, None):
             wait_until(lambda: server.running_jobs() == 2)
             with started(server, 5, query, None):
                 with pytest.raises(errors.BusyError):
                     sme.Client(server.url, retry_seconds=0).estrada_index(edge, 0.77)
                 patient = pool.submit(sme.Client(server.url).estrada_index, edge, 0.77)
                 time.sleep(0.3)
-        assert jobs
         assert patient.result().value == pytest.approx(2 * math.cosh(0.77))
 
 

@@ -81,6 +81,10 @@ def test_an_attachment_is_replaced_counted_and_deleted_with_its_graph(small):
     with pytest.raises(errors.StorageError):
         attach(bytes(900))
     assert small.usage(kept=True) == (2, 105)
+    assert graphs.attachments(GRAPH) == ["../x*"]
+    graphs.detach(GRAPH, "../x*")
+    assert names(small) == {file_name(GRAPH)}
+    attach(b"again")
     graphs.delete(GRAPH)
     assert not names(small)
 
