@@ -16,9 +16,9 @@ export function buttons(message, apply, canEdit = () => true) {
     const { verb, name, text, other, truth, number } = groups;
     if (!options.has(name)) continue;
     const way = (value) => ({ label: `Use ${name}=${value}`, changes: { [name]: value } });
-    named.add(name);
     if (/leave/i.test(verb)) {
-      ways.push({ label: `Leave out ${name}`, changes: { [name]: "" } });
+      const implying = name === "weighted" ? { weight: "" } : {};
+      ways.push({ label: `Leave out ${name}`, changes: { [name]: "", ...implying } });
     } else if (truth) {
       ways.push({ ...way(truth), changes: { [name]: truth.toLowerCase() } });
     } else if (text && end && [", ", " and "].includes(message.slice(end, index))) {
@@ -26,10 +26,12 @@ export function buttons(message, apply, canEdit = () => true) {
       ways.at(-1).changes[name] = text;
     } else {
       ways.push(...[text, other, verb && number].filter(Boolean).map(way));
+      named.add(name);
     }
     end = text && index + mention.length;
   }
-  const open = [...named].filter((name) => canEdit(name) && !ways.some((way) => name in way.changes));
+  const offered = ways.map(({ changes }) => Object.keys(changes)[0]);
+  const open = [...named].filter((name) => canEdit(name) && !offered.includes(name));
   return [
     ...ways.map(({ label, changes }) => html("button", { click: () => apply(changes) }, label)),
     ...open.map((name) => html("button", { click: () => options.focus(name) }, `Set ${name}…`)),

@@ -1,6 +1,8 @@
 // Numbers as text.
 
 const PLAIN_DIGITS = 7; // a longer number is easier to read with an exponent
+const VALUE_DIGITS = 5; // the top of a ranking is exact to 1e-4
+const MAX_ZEROS = 8; // more would not fit the column
 
 export const whole = (number) => Math.round(number).toLocaleString("en");
 
@@ -25,12 +27,13 @@ export const padded = (number, digits) =>
         maximumSignificantDigits: digits,
       });
 
-/** The number with this logarithm, also past float64. */
-export function fromLog(log, digits = 5) {
+/** The centrality with this logarithm, also past float64. */
+export function fromLog(log) {
   const exponent = Math.floor(log / Math.LN10);
-  if (exponent < digits) return padded(Math.exp(log), digits);
+  const zeros = Math.max(0, Math.floor(-Math.log10(log || 1))); // after the 1 of 1.0004
+  if (exponent < VALUE_DIGITS) return padded(Math.exp(log), VALUE_DIGITS + Math.min(zeros, MAX_ZEROS));
   const rest = Math.exp(log - exponent * Math.LN10);
-  const [mantissa, carry] = rest.toExponential(digits - 1).split("e");
+  const [mantissa, carry] = rest.toExponential(VALUE_DIGITS - 1).split("e");
   return `${mantissa}e${exponent + Number(carry)}`;
 }
 

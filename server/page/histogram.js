@@ -5,6 +5,8 @@ import { rounded } from "./format.js";
 
 const MARGIN = { left: 58, right: 10, top: 24, bottom: 42 }; // pixels, for the axes' labels
 const TICK_PIXELS = { x: 80, y: 50 };
+const FEW_DECADES = 100; // over a smaller ratio, powers of ten alone are too few ticks
+const FINE_TICKS = [2, 5, 10, 20, 50, 100, 200, 500];
 const HINT = "Point at a bin, or use the arrow keys, to read it.";
 
 const picture = byId("histogram");
@@ -104,8 +106,10 @@ function linearAxis(low, high, start, end, spacing, leastStep = 0) {
 
 function logAxis(low, high, start, end, spacing) {
   const { at, ticks } = linearAxis(Math.log10(low), Math.log10(high), start, end, spacing / 2, 1);
+  const decade = 10 ** Math.floor(Math.log10(low));
+  const values = high / low < FEW_DECADES ? FINE_TICKS.map((tick) => tick * decade) : ticks.map((tick) => 10 ** tick);
   return {
     at: (value) => at(Math.log10(Math.max(value, low))),
-    ticks: ticks.map((exponent) => 10 ** exponent),
+    ticks: values.filter((value) => value > low && value <= high),
   };
 }

@@ -15,13 +15,12 @@ const BAD_INPUT = [400, 413, 422]; // which a second try cannot mend
 const state = { first: undefined, second: undefined, chosen: {} };
 
 function open(first, second) {
-  options.forget(state.chosen);
+  if (first.name !== state.first?.name) options.forget(state.chosen);
   Object.assign(state, { first, second });
   analysis.clear();
   summary.show(first);
   byId("compute").disabled = false;
-  byId("name").focus({ preventScroll: true });
-  byId("summary").scrollIntoView();
+  summary.focus();
   submit();
 }
 
@@ -54,6 +53,7 @@ function apply(changes, source = state.first) {
     if (isInSidebar(name, source)) options.set(name, value);
     else source.reading[name] = value;
   }
+  summary.focus();
   submit();
 }
 
@@ -81,16 +81,23 @@ function update() {
     }
     await analysis.update(state, task, apply);
   }
-  const again = (label) => html("button", { click: update }, label);
   function fail(error) {
     const source = beingRead ?? first;
     if (error.status === NOT_FOUND) [first, second].forEach((each) => each?.forget());
-    const canEdit = (name) => isInSidebar(name, source);
+    const canEdit = (name) => !options.isForReading(name) || (source === first && first.file);
     const ways = buttons(error.message, (changes) => apply(changes, source), canEdit);
     activity.complain(error, ...ways, ...(BAD_INPUT.includes(error.status) ? [] : [again("Try again")]));
   }
   library.mark(state);
   activity.run(work, () => activity.tell("hint", "Cancelled.", again("Start again")), fail);
+}
+
+function again(label) {
+  function click() {
+    summary.focus();
+    update();
+  }
+  return html("button", { click }, label);
 }
 
 function onFile(input, use) {
@@ -127,6 +134,7 @@ async function start() {
   byId("drawn").onchange = byId("spectrum-options").onchange = update;
   byId("options").onsubmit = (event) => {
     event.preventDefault();
+    byId("summary").scrollIntoView(); // on a phone, it is far below
     submit();
   };
   await library.start({ open, compare, deleted });

@@ -8,6 +8,7 @@ import { counted, fromLog, padded, rounded, whole } from "./format.js";
 import { highlight } from "./subgraph.js";
 
 export const PAGE_ROWS = 12; // as tall as the drawing beside them
+const ROUNDING = 1e-7; // a smaller error shows in no digit of the table
 const TYPING_MILLISECONDS = 150; // a pause this long starts a search
 
 let query, topLog, turning, typing;
@@ -30,7 +31,8 @@ export function stop() {
 }
 
 function accuracy({ beta, error, probes, certain_top: settled, device }) {
-  const claim = probes ? `95% of nodes within ${rounded(100 * error, 2)}%` : "No sampling error";
+  const isExact = !probes && error < ROUNDING;
+  const claim = isExact ? "Exact, to rounding" : `95% of nodes within ${rounded(100 * error, 2)}%`;
   const method = probes ? `${counted(probes, "probe")} on ${device}` : `Computed on ${device}`;
   const title = `${method}. The error is relative to value − 1.`;
   const rest = ` · ${counted(settled, "rank")} settled · β = ${rounded(beta, 6)}`;
@@ -76,7 +78,7 @@ function row({ rank, node, log_value: log }, isSettled) {
     html("td", isSettled ? {} : { title: "Not settled" }, `${isSettled ? "" : "≈"}${whole(rank)}`),
     name,
     html("td", {}, fromLog(log)),
-    html("td", {}, padded(log, 6)),
+    html("td", {}, padded(log, 7)),
   );
 }
 

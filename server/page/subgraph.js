@@ -4,7 +4,9 @@ import { byId, canvas, svg } from "./dom.js";
 import { counted, fromLog, whole } from "./format.js";
 
 const MARGIN = { x: 44, y: 30 }; // pixels, for the outermost labels
+const CLEARANCE = 3; // pixels between a label and the nodes that it does not name
 const MAX_LETTERS = 22;
+const LEAST_RANGE = 0.2; // of the log values, so that nearly equal ones look nearly equal
 const HINT = "A larger node has a larger value. Point at one to see its neighbours.";
 
 const picture = byId("drawing");
@@ -46,7 +48,7 @@ function draw(width, height) {
     const name = letters.length > MAX_LETTERS ? `${letters.slice(0, MAX_LETTERS).join("")}…` : node;
     const events = { pointerenter: () => highlight(each), pointerleave: () => highlight() };
     const circle = svg("circle", { cx: x, cy: y, r, ...events });
-    circle.style.setProperty("--weight", `${100 * weight}%`);
+    circle.style.setProperty("--weight", `${Math.round(100 * weight)}%`);
     return svg("g", {}, circle, svg("text", {}, name));
   });
   const opacity = Math.min(0.7, 5 / Math.sqrt(edges.length)); // or a clique is one blot
@@ -59,14 +61,13 @@ function draw(width, height) {
 
 /** Fill the picture, and size each node by where its log value lies among those drawn. */
 function place(nodes, width, height) {
-  function spread(key, least = 1e-9) {
+  function spread(key, least) {
     const values = nodes.map((node) => node[key]);
     const [low, high] = [Math.min(...values), Math.max(...values)];
     const range = Math.max(high - low, least);
     return values.map((value) => 0.5 + (value - (low + high) / 2) / range);
   }
-  // Values within 5% of each other should not look far apart.
-  const weights = spread("log_value", 0.2 * Math.min(nodes[0]?.log_value, 1) || 1);
+  const weights = spread("log_value", LEAST_RANGE * Math.min(nodes[0]?.log_value, 1) || 1);
   const [xs, ys] = [spread("x", 1), spread("y", 1)];
   const largest = Math.min(16, 0.16 * Math.sqrt((width * height) / nodes.length));
   return weights.map((weight, each) => ({
@@ -83,18 +84,19 @@ const outline = (edges, points) =>
 /** In the order of rank, give each label a free side of its node. One with none shows on hover. */
 function label(texts, points, width, height) {
   const sizes = texts.map((text) => text.getBBox());
-  const taken = points.map(({ x, y, r }) => ({ x, y, w: 1.7 * r, h: 1.7 * r }));
+  const around = ({ x, y, r }) => ({ x, y, w: 2 * (r + CLEARANCE), h: 2 * (r + CLEARANCE) });
+  const taken = points.map(around);
   const overlap = (a, b) => 2 * Math.abs(a.x - b.x) < a.w + b.w && 2 * Math.abs(a.y - b.y) < a.h + b.h;
   texts.forEach((text, each) => {
     const { x, y, r } = points[each];
-    const [w, h] = [sizes[each].width + 6, sizes[each].height];
+    const [w, h] = [sizes[each].width + 4, sizes[each].height];
     const sides = [[0, 1], [0, -1], [1, 0], [-1, 0]].map(([right, down]) => ({
       x: Math.max(w / 2, Math.min(width - w / 2, x + right * (r + w / 2 + 1))),
       y: Math.max(h / 2, Math.min(height - h / 2, y + down * (r + h / 2 + 1))),
       w,
       h,
     }));
-    const free = sides.find((side) => !taken.some((box) => overlap(side, box)));
+    const free = sides.find((side) => taken.every((box, k) => k === each || !overlap(side, box)));
     if (free) taken.push(free);
     else text.classList.add("crowded");
     for (const axis of "xy") text.setAttribute(axis, (free ?? sides[0])[axis]);

@@ -21,6 +21,12 @@ export function show({ name, credit = "" }, graph, weighted) {
   byId("welcome").hidden = true;
 }
 
+/** The keyboard goes on from here, to the progress and the results. */
+export function focus() {
+  byId("name").focus({ preventScroll: true });
+  byId("summary").scrollIntoView();
+}
+
 export function clear() {
   document.title = "sme";
   byId("summary").hidden = true;
