@@ -88,12 +88,14 @@ def _spectrogram(
     graph: Graph, part: Part, chosen: IntArray, options: SpectrogramOptions, session: Session
 ) -> Spectrogram:
     num_bins = options.bins if isinstance(options.bins, int) else len(options.bins) - 1
-    smoothed, distribution = None, Distribution(part.eigenvalues, np.empty(0), np.empty(0))
+    smoothed = None
     if part.rest is not None:
         estimator = DensityEstimator(part.rest, known_bounds(options.matrix), session)
         per_bin = max(MIN_MOMENTS_PER_BIN, BIN_RESOLUTION / options.rtol)
         smoothed = estimator.estimate(options.rtol, estimator.moments_for(options.bins, per_bin))
-        distribution = Distribution(part.eigenvalues, *smoothed.mean_table())
+        part = part if smoothed else part.solved()
+    table = smoothed.mean_table() if smoothed else (np.empty(0), np.empty(0))
+    distribution = Distribution(part.eigenvalues, *table)
 
     edges = (
         distribution.quiet_edges(num_bins)

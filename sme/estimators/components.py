@@ -77,6 +77,12 @@ class Part:
     rest_nodes: IntArray
     rest: Matrix | None
 
+    def solved(self) -> "Part":
+        """With the large components' eigenvalues too."""
+        found = self.components.eigenvalues(np.unique(self.components.labels[self.rest_nodes]))
+        eigenvalues = _tidy(np.sort(np.append(self.eigenvalues, found[self.rest_nodes])))
+        return Part(self.components, self.first, eigenvalues, self.rest_nodes[:0], None)
+
     def places_in_rest(self, rows: IntArray) -> IntArray:
         """Where these rows of the graph are in `rest`, or −1."""
         places = np.full(len(self.components.labels), -1)

@@ -16,7 +16,14 @@ from sme.errors import ToleranceError
 from sme.estimators import chebyshev
 from sme.estimators.bounds import spectral_bracket
 from sme.estimators.chebyshev import Interval
-from sme.estimators.moments import Moments, moments
+from sme.estimators.costs import lapack_cost, product_cost
+from sme.estimators.moments import (
+    Moments,
+    exact_low_moments,
+    moments,
+    standard_errors,
+    without_low_moments,
+)
 from sme.estimators.rounds import MAX_PROBES
 from sme.estimators.session import Session
 
@@ -80,7 +87,7 @@ class Smoothed:
         """The mean mass in each bin, and a standard error that includes the smoothing."""
         each = np.diff(self.below(edges), axis=0)
         counts, mean = each.mean(axis=1), self.mean
-        noise = each.var(axis=1, ddof=1) / each.shape[1]
+        noise = standard_errors(each) ** 2
         smoothing = counts - np.diff(mean.coarser.below(edges)[:, 0])
         # Eigenvalues near an edge are shared out, where each belongs to one side. For scattered
         # ones that is a noise. A spike, which stands above the mass around it, errs as a whole.
@@ -115,6 +122,8 @@ class DensityEstimator:
         (low, high), self._seed = bracket.outer, session.seed
         self._interval = low - PADDING * (high - low), high + PADDING * (high - low)
         self._operator = session.load(matrix, chebyshev.precision_for(self._interval))
+        self._low_moments = exact_low_moments(matrix, self._interval)
+        self._product_cost = product_cost(matrix)
 
     def moments_for(self, bins: int | list[float], per_bin: float) -> int:
         """So many moments for each of some equal bins, or as sharp for the narrowest given one."""
@@ -125,44 +134,48 @@ class DensityEstimator:
             bins = math.ceil(2 / max(np.diff(angles).min(initial=2), 1 / MAX_MOMENTS))
         return min(round(per_bin * bins), MAX_MOMENTS)
 
-    def estimate(self, rtol: float, min_moments: int) -> Smoothed:
-        """Within `rtol` of the width in Wasserstein-1 distance."""
+    def estimate(self, rtol: float, min_moments: int) -> Smoothed | None:
+        """Within `rtol` of the width in Wasserstein-1 distance. None if LAPACK would be faster."""
         operator, (low, high) = self._operator, self._interval
         allowed = rtol * (high - low) * operator.size
-        width = int(
-            np.clip(FIRST_ENTRIES // operator.size // MIN_PROBES * MIN_PROBES, MIN_PROBES, 128)
-        )
-        width = min(1 << width.bit_length() - 1, operator.block_width)
-        first, count = (
-            Moments(operator, self._interval, self._probes(0, width)),
-            max(min_moments, MIN_MOMENTS),
-        )
-        operator.progress.begin("sharpening the spectrum", width / rtol / 2)
-        while (
-            _smoothing_error(found := Smoothed(self._interval, first.first(count)))
-            > SMOOTHING_SHARE * allowed
-        ):
-            count = math.ceil(count * MOMENT_GROWTH / 2) * 2
-        del first
-
-        needed = (
-            max(math.ceil(width * (_noise(found) / (NOISE_SHARE * allowed)) ** 2 / MIN_PROBES), 1)
-            * MIN_PROBES
-        )
+        pilot = self._sharpen(SMOOTHING_SHARE * allowed, max(min_moments, MIN_MOMENTS), rtol)
+        count, width = pilot.shape
+        shortfall = _noise(found := self._steadied(pilot)) / (NOISE_SHARE * allowed)
+        needed = math.ceil(width * shortfall**2 / MIN_PROBES) * MIN_PROBES
         if needed <= width:
             return found
+        if (
+            lapack_cost(operator.size, vectors=False)
+            < (needed - width) * count / 2 * self._product_cost
+        ):
+            return None
         if needed > MAX_PROBES:
             raise ToleranceError(
                 f"rtol={rtol:g} needs about {needed:,} probes, and the limit is {MAX_PROBES:,}. "
                 "Raise rtol."
             )
         more = moments(operator, self._interval, self._probes(width, needed), count)
-        return Smoothed(self._interval, np.hstack([found.moments, more]))
+        return self._steadied(np.hstack([pilot, more]))
 
     def local(self, rows: IntArray, num_moments: int) -> Smoothed:
         """The spectral measure of each of these distinct rows, which has no sampling error."""
         units = Probes.units(self._operator.size, rows)
         return Smoothed(self._interval, moments(self._operator, self._interval, units, num_moments))
+
+    def _sharpen(self, allowed: float, count: int, rtol: float) -> FloatArray:
+        """The moments of one block of probes, until smoothing costs no more than is allowed."""
+        operator = self._operator
+        width = min(max(FIRST_ENTRIES // operator.size, MIN_PROBES), operator.block_width)
+        width = 1 << width.bit_length() - 1
+        block = Moments(operator, self._interval, self._probes(0, width))
+        operator.progress.begin("sharpening the spectrum", width / rtol / 2)
+        while _smoothing_error(Smoothed(self._interval, found := block.first(count))) > allowed:
+            count = math.ceil(count * MOMENT_GROWTH / 2) * 2
+        return found
+
+    def _steadied(self, found: FloatArray) -> Smoothed:
+        """The first two moments are known, and hold most of a distribution function's noise."""
+        return Smoothed(self._interval, without_low_moments(found, found, self._low_moments))
 
     def _probes(self, first: int, stop: int) -> Probes:
         return Probes(self._seed, np.arange(self._operator.size), range(first, stop))
@@ -178,5 +191,4 @@ def _smoothing_error(found: Smoothed) -> float:
 def _noise(found: Smoothed) -> float:
     """The expected distance of the probes' mean from its limit."""
     points, each = found.tabulate(len(found.moments))
-    stderr = each.std(axis=1, ddof=1) / np.sqrt(each.shape[1])
-    return MEAN_DEVIATION * float(np.trapezoid(stderr, points))
+    return MEAN_DEVIATION * float(np.trapezoid(standard_errors(each), points))

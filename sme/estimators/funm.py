@@ -1,5 +1,6 @@
 """f(A) for any symmetric matrix: from eigenpairs where that is cheaper, and else from series."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from sme.errors import ToleranceError
 from sme.estimators import eigenpairs
 from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.components import Components
+from sme.estimators.costs import lapack_cost, product_cost
 from sme.estimators.entries import Entries, EntryEstimator
 from sme.estimators.expansion import Expansion, Survey, expand, fitting_interval
 from sme.estimators.ordering import inverse, local_order, restrict
@@ -17,8 +19,6 @@ from sme.estimators.session import Session
 from sme.estimators.trace import TraceEstimator, Traces
 
 EXACT_SIZE = 512  # LAPACK then takes about as long as the shortest series would
-MAX_EXACT_SIZE = 4096  # it then takes ten seconds, and may yet beat a very long series
-EIGH_COST = 2  # times n³: LAPACK's time, counted in a device's nonzero·columns
 TRACE_COLUMNS = 128  # the probes that a trace typically takes, at two terms for each product
 ENTRY_COLUMNS = 2048  # and the same for entries
 VANISHING = 1e-10  # of the largest |f|: the default atol of a product with a unit vector
@@ -134,9 +134,9 @@ class Problem:
     def _interval(self, matrix: Matrix, num_columns: int) -> Interval | None:
         """The interval for the series, or None if they would take longer than eigenpairs."""
         interval = fitting_interval(matrix, self.functions, self.bounds, self.session)
-        if (size := matrix.shape[0]) > MAX_EXACT_SIZE:
+        if math.isinf(cost := lapack_cost(matrix.shape[0], vectors=True)):
             return interval
-        affordable = EIGH_COST * size**3 / ((matrix.nnz + 3 * size) * num_columns)
+        affordable = cost / (product_cost(matrix) * num_columns)
         try:
             needed = max(len(Survey(f, interval).series(self.rtol / 1000)) for f in self.functions)
         except ToleranceError:

@@ -14,6 +14,7 @@ from sme.estimators import chebyshev
 from sme.estimators.chebyshev import Interval
 
 MAX_GROWTH = 1.05  # |Tₖ| ≤ 1 on the interval, and rounding stays far below the rest
+FITTED = 3  # numbers that `without_low_moments` takes from the samples: their mean, and two slopes
 
 
 class Moments:
@@ -61,3 +62,21 @@ def exact_low_moments(matrix: Matrix, interval: Interval) -> FloatArray:
         others[matrix.indices == np.repeat(np.arange(len(shifted)), np.diff(matrix.indptr))] = 0
     squares = others @ others + shifted @ shifted
     return np.array([shifted.sum(), 2 * squares - len(shifted)])
+
+
+def without_low_moments(samples: FloatArray, found: FloatArray, exact: FloatArray) -> FloatArray:
+    """Regress each row of samples on the errors of the first moments, and take that part out."""
+    errors = found[1:3] - exact[: len(found) - 1, None]
+    slopes = samples @ np.linalg.pinv(errors - errors.mean(axis=1, keepdims=True), rtol=1e-6)
+    return np.asarray(samples - slopes @ errors)
+
+
+def standard_errors(samples: FloatArray) -> FloatArray:
+    """Of the mean of each such row, also where its squares would overflow.
+
+    The slopes and the spread are fitted to these same samples, which flatters them.
+    """
+    count = samples.shape[1]
+    units = np.maximum(np.abs(samples).max(axis=1), np.finfo(float).tiny)
+    spread = units * np.std(samples / units[:, None], axis=1, ddof=FITTED)
+    return np.asarray(spread / np.sqrt(count) * (1 + FITTED / count))

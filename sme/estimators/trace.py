@@ -17,7 +17,7 @@ from sme.errors import ToleranceError
 from sme.estimators import chebyshev
 from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.expansion import MAX_OVERSHOOT, Expansion, expand
-from sme.estimators.moments import exact_low_moments, moments
+from sme.estimators.moments import exact_low_moments, moments, standard_errors, without_low_moments
 from sme.estimators.rounds import MAX_PROBES
 from sme.estimators.session import Session
 from sme.estimators.subspace import MAX_RANK, Subspace
@@ -28,7 +28,6 @@ SERIES_SHARE = 0.1  # of the tolerance, for the bias of the series
 CANCELLING_SHARE = 0.1  # of Σ|f(λ)|: the size that a trace is held to when its terms cancel
 ROUND_TERMS = 24  # the dense work in a round of subspace iteration, counted as products
 MAX_ROUNDS = 16
-FITTED = 3  # numbers that the samples have already paid for: their mean, and two slopes
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,7 @@ class TraceEstimator:
         while True:
             samples = self._controlled_samples()
             count, values = samples.shape[1], self._known + samples.mean(axis=1)
-            # The slopes and the spread are fitted to these same samples, which flatters them.
-            stderr = _spread(samples) / np.sqrt(count) * (1 + FITTED / count)
+            stderr = standard_errors(samples)
             allowed = self._allowed(values)
             if (bias > allowed / 2).any():
                 raise ToleranceError(
@@ -125,18 +123,15 @@ class TraceEstimator:
     def _controlled_samples(self) -> FloatArray:
         """Each probe's estimate of each trace, with the control variates where they help."""
         samples = _combine(self._series, self._moments)
-        plain = self._without_low_moments(samples)
+        plain = without_low_moments(samples, self._moments, self._low_moments)
         if not self._subspaces:
             return plain
         rises = [self._at(space.values) - self._at(space.values[-1:]) for space in self._subspaces]
-        controlled = self._without_low_moments(samples - np.hstack(rises) @ (self._overlaps**2 - 1))
-        return np.where((_spread(controlled) < _spread(plain))[:, None], controlled, plain)
-
-    def _without_low_moments(self, samples: FloatArray) -> FloatArray:
-        """Regress the samples on the errors of the first moments, and take that part out."""
-        errors = self._moments[1:3] - self._low_moments[: len(self._moments) - 1, None]
-        slopes = samples @ np.linalg.pinv(errors - errors.mean(axis=1, keepdims=True), rtol=1e-6)
-        return np.asarray(samples - slopes @ errors)
+        controlled = without_low_moments(
+            samples - np.hstack(rises) @ (self._overlaps**2 - 1), self._moments, self._low_moments
+        )
+        helps = standard_errors(controlled) < standard_errors(plain)
+        return np.where(helps[:, None], controlled, plain)
 
     def _deflate_further(self, probes_needed: float) -> bool:
         """Spend more on eigenvectors, unless they have cost what the probes still would."""
@@ -197,9 +192,3 @@ class TraceEstimator:
 
 def _combine(series: Expansion, found: FloatArray) -> FloatArray:
     return np.asarray(series.units[:, None] * (series.coefficients @ found))
-
-
-def _spread(samples: FloatArray) -> FloatArray:
-    """The standard deviation of each row, also where its square would overflow."""
-    units = np.maximum(np.abs(samples).max(axis=1, keepdims=True), np.finfo(float).tiny)
-    return np.asarray(units[:, 0] * np.std(samples / units, axis=1, ddof=FITTED))
