@@ -59,7 +59,9 @@ export async function update({ first, second, chosen }, task, apply) {
     byId("notes").replaceChildren();
     const report = await api.compute("centrality", { ...ranked, top: ranking.PAGE_ROWS }, task);
     ranking.show(report, ranked, first.name);
-    byId("notes").append(...report.notes.map((note) => notice("hint", note, ...buttons(note, apply))));
+    byId("notes").append(
+      ...report.notes.map((note) => notice("hint", note, ...buttons(note, apply))),
+    );
     rankingDone();
   }
   if (subgraphDone) {
@@ -76,7 +78,8 @@ export async function update({ first, second, chosen }, task, apply) {
     if (second) task.step("Measuring the distance");
     spectrum.show(spectra, second && (await compute("compare", first, second)).distances[0][1]);
     offerCsv(byId("spectrum-csv"), "spectrogram", binned, first.name);
-    if (second) offerCsv(byId("distance-csv"), "compare", query("compare", first, second), first.name);
+    if (second)
+      offerCsv(byId("distance-csv"), "compare", query("compare", first, second), first.name);
     spectrumDone();
   }
 }

@@ -58,7 +58,10 @@ async function request(method, path, query = {}, task = {}) {
       await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
     } else if (answer.status !== UNAUTHORIZED || !(await askForToken())) {
       const { detail } = await parse(answer).catch(() => ({})); // a proxy may answer in HTML
-      throw new Problem(detail ?? `The server answered with status ${answer.status}.`, answer.status);
+      throw new Problem(
+        detail ?? `The server answered with status ${answer.status}.`,
+        answer.status,
+      );
     }
   }
 }
@@ -90,5 +93,7 @@ function send(method, url, { body, accept = "application/json", signal, report }
 /** A node's label stays as it was written: an id of 19 digits does not fit a JavaScript number. */
 const parse = async (answer) =>
   JSON.parse(await answer.response.text(), (key, value, context) =>
-    key === "node" && typeof value !== "string" ? (context?.source ?? JSON.stringify(value)) : value,
+    key === "node" && typeof value !== "string"
+      ? (context?.source ?? JSON.stringify(value))
+      : value,
   );

@@ -31,7 +31,8 @@ export const padded = (number, digits) =>
 export function fromLog(log) {
   const exponent = Math.floor(log / Math.LN10);
   const zeros = Math.max(0, Math.floor(-Math.log10(log || 1))); // after the 1 of 1.0004
-  if (exponent < VALUE_DIGITS) return padded(Math.exp(log), VALUE_DIGITS + Math.min(zeros, MAX_ZEROS));
+  if (exponent < VALUE_DIGITS)
+    return padded(Math.exp(log), VALUE_DIGITS + Math.min(zeros, MAX_ZEROS));
   const rest = Math.exp(log - exponent * Math.LN10);
   const [mantissa, carry] = rest.toExponential(VALUE_DIGITS - 1).split("e");
   return `${mantissa}e${exponent + Number(carry)}`;

@@ -26,7 +26,13 @@ function draw({ series, isLog, floor, xLabel, yLabel, describe }, width, height)
   const edges = series.flatMap((each) => each.edges);
   const peak = Math.max(2 * floor, ...series.flatMap((each) => each.heights));
   const x = linearAxis(Math.min(...edges), Math.max(...edges), left, right, TICK_PIXELS.x);
-  const y = (isLog ? logAxis : linearAxis)(isLog ? floor : 0, 1.05 * peak, bottom, top, TICK_PIXELS.y);
+  const y = (isLog ? logAxis : linearAxis)(
+    isLog ? floor : 0,
+    1.05 * peak,
+    bottom,
+    top,
+    TICK_PIXELS.y,
+  );
 
   const text = (kind, at, content) => svg("text", { class: kind, x: at[0], y: at[1] }, content);
   const rules = y.ticks.map((tick) => `M${left} ${y.at(tick)}H${right}`);
@@ -35,14 +41,21 @@ function draw({ series, isLog, floor, xLabel, yLabel, describe }, width, height)
   picture.append(
     svg("path", { class: "grid", d: rules.join("") }),
     cursor,
-    ...(series.length === 1 ? bars(series[0], x, y) : series.map((each, k) => steps(each, k, x, y))),
+    ...(series.length === 1
+      ? bars(series[0], x, y)
+      : series.map((each, k) => steps(each, k, x, y))),
     svg("path", { class: "axis", d: `M${left} ${bottom}H${right}${marks.join("")}` }),
     ...x.ticks.map((tick) => text("middle", [x.at(tick), bottom + 14], rounded(tick, 6))),
     ...y.ticks.map((tick) => text("end", [left - 8, y.at(tick)], rounded(tick))),
     text("middle", [(left + right) / 2, height - 8], xLabel),
     text("start", [0, 8], yLabel),
   );
-  follow([...new Set(edges)].sort((a, b) => a - b), x, cursor, describe);
+  follow(
+    [...new Set(edges)].sort((a, b) => a - b),
+    x,
+    cursor,
+    describe,
+  );
 }
 
 function bars({ edges, heights, errors }, x, y) {
@@ -51,7 +64,9 @@ function bars({ edges, heights, errors }, x, y) {
     const [from, to] = [x.at(edges[bin]), x.at(edges[bin + 1])];
     const gap = Math.min(1, (to - from) / 8);
     boxes.push(`M${from + gap} ${y.at(0)}V${y.at(height)}H${to - gap}V${y.at(0)}`);
-    whiskers.push(`M${(from + to) / 2} ${y.at(height - errors[bin])}V${y.at(height + errors[bin])}`);
+    whiskers.push(
+      `M${(from + to) / 2} ${y.at(height - errors[bin])}V${y.at(height + errors[bin])}`,
+    );
   });
   return [
     svg("path", { class: "bars", d: boxes.join("") }),
@@ -107,7 +122,10 @@ function linearAxis(low, high, start, end, spacing, leastStep = 0) {
 function logAxis(low, high, start, end, spacing) {
   const { at, ticks } = linearAxis(Math.log10(low), Math.log10(high), start, end, spacing / 2, 1);
   const decade = 10 ** Math.floor(Math.log10(low));
-  const values = high / low < FEW_DECADES ? FINE_TICKS.map((tick) => tick * decade) : ticks.map((tick) => 10 ** tick);
+  const values =
+    high / low < FEW_DECADES
+      ? FINE_TICKS.map((tick) => tick * decade)
+      : ticks.map((tick) => 10 ** tick);
   return {
     at: (value) => at(Math.log10(Math.max(value, low))),
     ticks: values.filter((value) => value > low && value <= high),

@@ -21,8 +21,9 @@ export async function start(given) {
 }
 
 export async function refresh() {
-  const graphs = (await api.get("v1/graphs")).filter((graph) => graph.kept);
-  const known = (graph) => stored.find((each) => each.graph.id === graph.id && each.name === graph.name);
+  const graphs = await api.get("v1/graphs", { kept: true });
+  const known = (graph) =>
+    stored.find((each) => each.graph.id === graph.id && each.name === graph.name);
   stored = graphs.map((graph) => known(graph) ?? new Source({ name: graph.name, graph }));
   byId("stored").replaceChildren(...stored.map(storedItem));
   mark(chosen);

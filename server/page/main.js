@@ -86,7 +86,11 @@ function update() {
     if (error.status === NOT_FOUND) [first, second].forEach((each) => each?.forget());
     const canEdit = (name) => !options.isForReading(name) || (source === first && first.file);
     const ways = buttons(error.message, (changes) => apply(changes, source), canEdit);
-    activity.complain(error, ...ways, ...(BAD_INPUT.includes(error.status) ? [] : [again("Try again")]));
+    activity.complain(
+      error,
+      ...ways,
+      ...(BAD_INPUT.includes(error.status) ? [] : [again("Try again")]),
+    );
   }
   library.mark(state);
   activity.run(work, () => activity.tell("hint", "Cancelled.", again("Start again")), fail);

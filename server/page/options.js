@@ -18,7 +18,8 @@ export async function build() {
   const parameters = (route, method = "post") =>
     paths[`/v1/${route}`][method].parameters.filter(({ name }) => !OF_REQUEST.includes(name));
   const names = (...route) => parameters(...route).map(({ name }) => name);
-  for (const route of ["graphs", "centrality", "spectrogram", "compare"]) taken[route] = names(route);
+  for (const route of ["graphs", "centrality", "spectrogram", "compare"])
+    taken[route] = names(route);
 
   function add(place, route, chosen) {
     for (const name of chosen.filter((each) => !fields.has(each))) {
@@ -29,7 +30,11 @@ export async function build() {
   const ofView = names("jobs/{id}/result", "get");
   add("main-options", "centrality", MAIN);
   add("reading-options", "graphs", taken.graphs);
-  add("computing-options", "centrality", taken.centrality.filter((name) => !ofView.includes(name)));
+  add(
+    "computing-options",
+    "centrality",
+    taken.centrality.filter((name) => !ofView.includes(name)),
+  );
   add("spectrum-options", "spectrogram", OF_SPECTRUM);
 }
 
@@ -47,7 +52,9 @@ function field(name, schema) {
 function control(schema) {
   if (schema.type === "boolean") return html("input", { type: "checkbox" });
   const kinds = schema.anyOf ?? [schema];
-  const choices = kinds.flatMap((kind) => kind.enum ?? (kind.type === "boolean" ? [true, false] : []));
+  const choices = kinds.flatMap(
+    (kind) => kind.enum ?? (kind.type === "boolean" ? [true, false] : []),
+  );
   const usual = String(schema.default ?? "auto");
   if (!choices.length) {
     const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: false };

@@ -55,7 +55,12 @@ function draw(width, height) {
   const all = svg("path", { class: "edges", d: outline(edges, points), "stroke-opacity": opacity });
   marks = { points, groups, lit: svg("path", { class: "lit" }) };
   picture.append(all, marks.lit, ...groups.toReversed());
-  label(groups.map((group) => group.lastChild), points, width, height);
+  label(
+    groups.map((group) => group.lastChild),
+    points,
+    width,
+    height,
+  );
   highlight();
 }
 
@@ -79,18 +84,26 @@ function place(nodes, width, height) {
 }
 
 const outline = (edges, points) =>
-  edges.map((ends) => `M${ends.map((end) => `${points[end].x} ${points[end].y}`).join("L")}`).join("");
+  edges
+    .map((ends) => `M${ends.map((end) => `${points[end].x} ${points[end].y}`).join("L")}`)
+    .join("");
 
 /** In the order of rank, give each label a free side of its node. One with none shows on hover. */
 function label(texts, points, width, height) {
   const sizes = texts.map((text) => text.getBBox());
   const around = ({ x, y, r }) => ({ x, y, w: 2 * (r + CLEARANCE), h: 2 * (r + CLEARANCE) });
   const taken = points.map(around);
-  const overlap = (a, b) => 2 * Math.abs(a.x - b.x) < a.w + b.w && 2 * Math.abs(a.y - b.y) < a.h + b.h;
+  const overlap = (a, b) =>
+    2 * Math.abs(a.x - b.x) < a.w + b.w && 2 * Math.abs(a.y - b.y) < a.h + b.h;
   texts.forEach((text, each) => {
     const { x, y, r } = points[each];
     const [w, h] = [sizes[each].width + 4, sizes[each].height];
-    const sides = [[0, 1], [0, -1], [1, 0], [-1, 0]].map(([right, down]) => ({
+    const sides = [
+      [0, 1],
+      [0, -1],
+      [1, 0],
+      [-1, 0],
+    ].map(([right, down]) => ({
       x: Math.max(w / 2, Math.min(width - w / 2, x + right * (r + w / 2 + 1))),
       y: Math.max(h / 2, Math.min(height - h / 2, y + down * (r + h / 2 + 1))),
       w,
