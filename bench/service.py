@@ -1,13 +1,20 @@
-"""A million-node graph through each interface: the time, and the server's peak memory. Linux."""
+"""What the server adds to the library's time. Name parts to run only those. Linux.
+
+python -m bench.service [overhead] [small] [lists] [beside] [million]
+"""
 
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
+import networkx as nx
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
@@ -15,10 +22,12 @@ from pyarrow import csv
 
 import sme
 from bench import families
-from bench.common import header, row, timed
+from bench.common import header, real_graph, row, timed
+from tests.processes import serving, wait_until
+from tests.server.trials import edge_list
 
 NODES, EDGES = 1_000_000, 10_000_000
-COMMAND = sys.executable, "-m", "sme"
+ROUNDS = 5
 
 
 def write_edge_list(matrix, path):
@@ -28,53 +37,125 @@ def write_edge_list(matrix, path):
 
 
 @contextmanager
-def serving():
-    words = *COMMAND, "serve", "--port=0"
-    with subprocess.Popen(
-        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            yield (
-                server,
-                next(
-                    found[0] for line in server.stderr if (found := re.search(r"http://\S+", line))
-                ),
-            )
-        finally:
-            server.terminate()
+def idle_server():
+    """A server with the default settings that has had time to warm up, and a path for a file."""
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder), "--workers=2") as server:
+        server.wait_until_idle()
+        yield server, Path(folder, "edges.txt")
 
 
-def through_curl(path, beta):
-    with serving() as (server, url):
-        curl = "curl", "-sS", "--fail-with-body", "--data-binary", f"@{path}"
-        seconds, answer = timed(
-            subprocess.check_output, [*curl, f"{url}/v1/centrality?beta={beta}"]
-        )
-        status = Path(f"/proc/{server.pid}/status").read_text()
-    report, peak = json.loads(answer), int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e9
-    return report["probes"], report["error"], seconds, peak
+def curl(server, path, query=""):
+    words = "curl", "-sS", "--fail-with-body", "--data-binary", f"@{path}"
+    url = f"{server.url}/v1/centrality?wait=3600&{query}"
+    return json.loads(subprocess.check_output([*words, url]))
 
 
-def through_the_others(path):
-    with serving() as (_, url):
-        client = timed(sme.Client(url).subgraph_centrality, path)[0]
-    command = timed(
-        subprocess.run, [*COMMAND, "centrality", path], capture_output=True, check=True
-    )[0]
-    return timed(sme.subgraph_centrality, path)[0], command, client
+def empty(client):
+    for graph in client.stored_graphs():
+        client.delete_graph(graph["id"])
 
 
-def main():
-    header("exponent", "β", "probes", "error", "curl s", "server GB")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "edges.txt")
-        for exponent, betas in (3, [1, 0.2]), (2.3, [0.003, 1]):
+def overhead():
+    """com-dblp. Each round has a new seed, and each call an empty store."""
+    matrix = real_graph("com-dblp")
+    with idle_server() as (server, path), sme.Client(server.url) as client:
+        write_edge_list(matrix, path)
+        ways = {
+            ("file", "library"): lambda seed: sme.subgraph_centrality(path, seed=seed),
+            ("file", "curl"): lambda seed: curl(server, path, f"seed={seed}"),
+            ("file", "client"): lambda seed: client.subgraph_centrality(path, seed=seed),
+            ("matrix", "library"): lambda seed: sme.subgraph_centrality(matrix, seed=seed),
+            ("matrix", "client"): lambda seed: client.subgraph_centrality(matrix, seed=seed),
+        }
+        sme.subgraph_centrality(path)
+        times = {way: [] for way in ways}
+        for seed in range(1, ROUNDS + 1):
+            for way, call in ways.items():
+                empty(client)
+                times[way].append(timed(call, seed)[0])
+        header("input", "through", "median s", "ratio", "worst round's ratio")
+        for (source, way), seconds in times.items():
+            own = times[source, "library"]
+            worst = max(np.divide(seconds, own))
+            row(source, way, median(seconds), median(seconds) / median(own), worst)
+        curl(server, path)
+        header("the same file again: curl s")
+        row(timed(curl, server, path)[0])
+
+
+def small():
+    def milliseconds(call, count=30):
+        return 1000 * median(_seconds(call, number) for number in range(count))
+
+    header("nodes", "first request ms", "a new file ms", "a stored result ms", "client ms")
+    with idle_server() as (server, _), sme.Client(server.url) as client:
+        for size in 30, 3000:
+            graph = nx.to_scipy_sparse_array(nx.barabasi_albert_graph(size, 3, seed=0))
+            calls = [
+                lambda tag, size=size: server.rank(content=edge_list(size, tag)),
+                lambda _, size=size: server.rank(content=edge_list(size, 0)),
+                lambda seed, graph=graph: client.subgraph_centrality(graph, seed=seed),
+            ]
+            row(size, 1000 * _seconds(calls[0], "first"), *map(milliseconds, calls))
+
+
+def lists():
+    graphs = [nx.gnm_random_graph(20 + seed % 40, 80, seed) for seed in range(1000)]
+    graphs = [sme.Graph.from_edges(list(graph.edges)) for graph in graphs]
+    header("1,000 small graphs", "library s", "client s")
+    with idle_server() as (server, _), sme.Client(server.url) as client:
+        for name in "spectrogram", "node_features":
+            getattr(sme, name)(graphs[:50])
+            row(name, *(timed(getattr(each, name), graphs)[0] for each in (sme, client)))
+
+
+def beside():
+    """Small requests, ten a second, from the upload of a million-node graph onwards."""
+    header("long jobs", "small requests", "median ms", "worst ms")
+    with idle_server() as (server, path):
+        write_edge_list(families.power_law(NODES, EDGES, 3), path)
+        for count in 1, 4:
+            query = "wait=0&beta=0.2&seed="
+            words = "curl", "-sS", "-o", os.devnull, "-X", "POST", "-T", path
+            urls = (f"{server.url}/v1/centrality?{query}{seed}" for seed in range(count))
+            posts, times = [subprocess.Popen([*words, url]) for url in urls], []
+            for number in range(150):
+                body = edge_list(30, f"{count}-{number}")
+                times.append(
+                    _seconds(lambda body: server.rank(content=body).raise_for_status(), body)
+                )
+                time.sleep(0.1)
+            assert not any(post.wait() for post in posts)
+            jobs = [job for job in server.http.get("/v1/jobs").json() if not job["finished"]]
+            assert len(jobs) == count
+            row(count, len(times), 1000 * median(times), 1000 * max(times))
+            empty(sme.Client(server.url))
+            wait_until(lambda: not server.running_jobs())
+
+
+def million():
+    header("exponent", "β", "probes", "error", "library s", "curl s", "worker GB", "server GB")
+    for exponent, beta in (3, 1), (2.3, 0.003), (2.3, 1):
+        with idle_server() as (server, path):
             write_edge_list(families.power_law(NODES, EDGES, exponent), path)
-            for beta in betas:
-                row(exponent, beta, *through_curl(path, beta))
-        header("the last again: library s", "command s", "client s")
-        row(*through_the_others(path))
+            seconds, report = timed(curl, server, path, f"beta={beta}")
+            peaks = max(_peak(worker.pid) for worker in server.workers()), _peak(server.process.pid)
+            own = timed(sme.subgraph_centrality, path, beta)[0]
+            row(exponent, beta, report["probes"], report["error"], own, seconds, *peaks)
+
+
+def _seconds(call, argument):
+    start = time.perf_counter()
+    call(argument)
+    return time.perf_counter() - start
+
+
+def _peak(process):
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e9
 
 
 if __name__ == "__main__":
-    main()
+    for part in overhead, small, lists, beside, million:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import compile_path
 
 from sme.errors import PROBLEM_MEDIA_TYPE, InputError, SmeError
 
@@ -55,7 +56,13 @@ def respond(problem: Problem, headers: Mapping[str, str] | None = None) -> Respo
 
 def answer_with_problems(app: FastAPI) -> None:
     async def answer(request: Request, error: Exception) -> Response:
-        return respond(problem_of(error), getattr(error, "headers", None))
+        problem, headers = problem_of(error), getattr(error, "headers", None)
+        if problem.status == HTTPStatus.METHOD_NOT_ALLOWED:
+            # Starlette names only the methods of the first route that has the path.
+            for path, methods in app.openapi()["paths"].items():
+                if compile_path(path)[0].match(request.url.path):
+                    headers = {"Allow": ", ".join(methods).upper()}
+        return respond(problem, headers)
 
     for kind in SmeError, RequestValidationError, HTTPException, ClientDisconnect, Exception:
         app.add_exception_handler(kind, answer)

@@ -22,10 +22,6 @@ router = APIRouter(prefix="/v1")
 operations = APIRouter()
 
 
-class EventStream(StreamingResponse):
-    media_type = "text/event-stream"
-
-
 class ResultQuery(View):
     wait: Wait = 0
 
@@ -85,7 +81,7 @@ async def get_result(request: Request, id: str, query: Annotated[ResultQuery, Qu
     return await waiting.answer(request, job, query.model_dump(include=asked))
 
 
-@router.get("/jobs/{id}/events", response_class=EventStream)
+@router.get("/jobs/{id}/events", response_class=Response, responses=schemas.EVENTS)
 async def follow_job(request: Request, id: str) -> Response:
     """Server-sent events, each with the job as JSON, until it is finished."""
     service = service_of(request)
@@ -99,7 +95,8 @@ async def follow_job(request: Request, id: str) -> Response:
                 return
             await service.first_of(changed, seconds=HEARTBEAT_SECONDS)
 
-    return EventStream(events(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
+    unbuffered = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events(), headers=unbuffered, media_type="text/event-stream")
 
 
 @router.get("/devices", response_model=list[DeviceInfo])

@@ -137,6 +137,10 @@ _FILE = {"schema": {"type": "string", "format": "binary"}}
 ACCEPTED: dict[int | str, dict[str, Any]] = {
     202: {"model": JobState, "description": "Not done yet. `Location` names the job."}
 }
+_EVENT = {"type": "object", "properties": {"data": {"type": "string"}}, "required": ["data"]}
+EVENTS: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"text/event-stream": {"schema": _EVENT}}}
+}
 
 
 def answers(model: Any) -> dict[int | str, dict[str, Any]]:

@@ -24,7 +24,8 @@ BODY_NAME = "the request's body"
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILES = {"type": "object", "properties": {"file": {"type": "array", "items": _BINARY}}}
-_EDGES = {"schema": {"type": "object"}, "example": {"edges": [[1, 2], [2, 3]]}}
+# A file's format is recognised by its content, whatever media type it is sent as.
+_EDGES = {"schema": {}, "example": {"edges": [[1, 2], [2, 3]]}}
 SCHEMA: dict[str, Any] = {
     "description": 'A graph file, or JSON such as `{"edges": [["a", "b"], ["b", "c"]]}`.',
     "content": {
