@@ -1,20 +1,29 @@
 """The command line."""
 
+import atexit
+import gc
 import logging
 import sys
 
-from sme.cli.commands import application
-from sme.cli.files import note
-from sme.cli.flags import respell
-from sme.errors import InputError, SmeError
-
 
 def main() -> None:
+    # Modules hold no garbage, and searching them for it takes a fifth of a short run.
+    gc.disable()
+    from sme.cli.commands import application
+    from sme.cli.files import note
+    from sme.cli.flags import respell
+    from sme.errors import InputError, SmeError
+
+    app = application(sys.argv[1] if sys.argv[1:] else None)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("sme: %(message)s"))
     logging.getLogger("sme").addHandler(notes)
     try:
-        application(sys.argv[1] if sys.argv[1:] else None)()
+        app()
     except SmeError as error:
         note(f"sme: {respell(str(error))}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from scipy.fft import dct
+import scipy  # which loads its transforms on first use
 from scipy.special import ive
 
 from sme.arrays import FloatArray, Precision
@@ -59,7 +59,7 @@ def sample(function: Function, interval: Interval, count: int) -> FloatArray:
 
 def interpolate(values: FloatArray) -> FloatArray:
     """The coefficients of the Chebyshev series through the values that `sample` returns."""
-    coefficients: FloatArray = dct(values) / len(values)
+    coefficients: FloatArray = scipy.fft.dct(values) / len(values)
     coefficients[0] /= 2
     return coefficients
 
@@ -81,7 +81,7 @@ def approximate(
         count = max(_terms_before_tail(coefficients**2 / 2, allowed**2), 1)
         while count <= num_points // 2:  # the other half of the points is there to check
             kept = coefficients[:count]
-            inside = dct(kept, type=3, n=num_points) / 2 + kept[0] / 2 - values / unit
+            inside = scipy.fft.dct(kept, type=3, n=num_points) / 2 + kept[0] / 2 - values / unit
             outermost = np.array([kept.sum(), kept[::2].sum() - kept[1::2].sum()]) - ends / unit
             if max(np.abs(inside).max(), np.abs(outermost).max()) <= allowed:
                 return np.asarray(kept * unit)

@@ -17,6 +17,7 @@ from sme.backends.opencl.layout import Layout
 from sme.errors import DeviceError
 
 ALIGNMENT = 4096  # a page, which satisfies every driver's rule for using host memory in place
+SMALL_BYTES = 1 << 18  # a trip through the queue takes longer than copying so much
 
 
 class Runs(NamedTuple):
@@ -74,6 +75,9 @@ class Launcher:
 
     def copy_of(self, array: ArrayLike, dtype: DTypeLike | None = None) -> cl.Buffer:
         values = np.ascontiguousarray(array, dtype or self.precision)
+        if 0 < values.nbytes <= SMALL_BYTES:
+            flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+            return cl.Buffer(self.device.context, flags, hostbuf=values)
         buffer = self.empty(values.size, values.dtype)
         if values.size:
             self.write(buffer, values)
@@ -111,7 +115,7 @@ class Launcher:
     def empty(self, count: int, dtype: DTypeLike | None = None) -> cl.Buffer:
         size = max(count, 1) * np.dtype(dtype or self.precision).itemsize
         context, flags = self.device.context, cl.mem_flags.READ_WRITE
-        if self.device.kind != "cpu":
+        if self.device.kind != "cpu" or size <= SMALL_BYTES:
             return cl.Buffer(context, flags, size)
         # NumPy asks for huge pages, which the drivers do not. They speed up scattered reads.
         return cl.Buffer(context, flags | cl.mem_flags.USE_HOST_PTR, hostbuf=_aligned(size))

@@ -1,5 +1,6 @@
 """How the rows and columns of a block are shared among work-items: see `kernels/block.cl`."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -54,10 +55,7 @@ class Layout:
         }
 
     def build_options(self, width: int, precision: Precision) -> str:
-        macros = self.macros(width, precision)
-        defines = " ".join(f"-D{name}={value}" for name, value in macros.items())
-        # Scaled rows leave much to underflow, and a CPU is slow on subnormal numbers.
-        return f"-cl-std=CL1.2 -cl-denorms-are-zero {defines}"
+        return _build_options(self, width, precision)
 
     def runs(self, starts: IntArray) -> IntArray:
         """Cut the rows of a CSR matrix into the runs that work-items take."""
@@ -78,6 +76,14 @@ class Layout:
         lengths = np.diff(starts)
         counts = np.where(lengths > self.segment, -(-lengths // self.segment), 0)
         return np.concatenate([[0], np.cumsum(counts)]), np.repeat(np.arange(len(counts)), counts)
+
+
+@functools.cache
+def _build_options(layout: Layout, width: int, precision: Precision) -> str:
+    macros = layout.macros(width, precision)
+    defines = " ".join(f"-D{name}={value}" for name, value in macros.items())
+    # Scaled rows leave much to underflow, and a CPU is slow on subnormal numbers.
+    return f"-cl-std=CL1.2 -cl-denorms-are-zero {defines}"
 
 
 def even_runs(count: int, length: int) -> IntArray:
