@@ -1,5 +1,8 @@
 """What the benchmarks share: the data, the clock and the table."""
 
+import multiprocessing
+import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -41,6 +44,28 @@ def best_seconds(function, *args, repeats=3, **options):
     """The least of several times, after a call that builds and warms."""
     function(*args, **options)
     return min(timed(function, *args, **options)[0] for _ in range(repeats))
+
+
+def in_new_process(function, *args, seconds=None):
+    """The function's result, or None if it takes longer than that."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(function, args).get(seconds)
+        except multiprocessing.TimeoutError:
+            return None
+
+
+def peak_bytes():
+    """The most memory that this process has held, on Linux."""
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def load_mkl():
+    """pip puts MKL where neither its loader nor sparse_dot_mkl looks, so start again."""
+    library = next(Path(sys.prefix, "lib").glob("libmkl_rt.so*"), None)
+    if library and "MKL_RT" not in os.environ:
+        found = {"MKL_RT": str(library), "LD_LIBRARY_PATH": str(library.parent)}
+        os.execve(sys.executable, sys.orig_argv, os.environ | found)
 
 
 def header(*names):

@@ -31,10 +31,11 @@ def default(matrix, truth, probes, series_tolerance=1e-5):
         operator = session.load(matrix, np.float32)
         root = Factoring(matrix, 1, bound).root(operator, series_tolerance, count_triangles=True)
         deflation = Deflation.converge(Subspace(operator, bound, -bound, 0), lambda x: x / 2)
-        squares = RowSquares(operator, root, deflation)
+        squares = RowSquares(root, deflation)
         rounds = Rounds(matrix, root.num_terms, np.random.default_rng(0), session)
-        rounds.add(probes, squares.remainder)
-    logs = np.logaddexp(0, root.log_excess(root.log_row_squares(squares.deflated + rounds.mean)))
+        rounds.add(probes, lambda drawn: squares.remainder(operator, drawn))
+        stored = squares.deflated(operator) + rounds.mean
+    logs = np.logaddexp(0, root.log_excess(root.log_row_squares(stored)))
     return root.num_terms, np.quantile(excess_errors(logs, truth["log_centrality"][0]), 0.95)
 
 

@@ -3,6 +3,8 @@
 import networkx as nx
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial import Delaunay
 
 
 def from_arcs(rows, columns, size):
@@ -39,6 +41,57 @@ def grid(side):
     return sp.csr_array(sp.kronsum(path, path))
 
 
+def without_isolated(matrix):
+    nodes = np.flatnonzero(np.diff(matrix.indptr))
+    return matrix[nodes][:, nodes].sorted_indices()
+
+
+def social(size, seed):
+    """Holme and Kim's model: hubs, and many triangles."""
+    return _of_networkx(nx.powerlaw_cluster_graph(size, 6, 0.5, seed))
+
+
+def web(size, seed):
+    """Sites of uneven size, whose pages link to their first few, and now and then to any site."""
+    rng = np.random.default_rng(seed)
+    firsts = np.append(0, np.cumsum(np.minimum(5 * rng.zipf(1.8, size), 2000)))
+    pages = np.repeat(np.arange(size), 6)
+    homes = firsts[np.searchsorted(firsts, pages, side="right") - 1]
+    within = homes + ((pages - homes) * rng.random(len(pages)) ** 4).astype(int)
+    return from_arcs(
+        pages, np.where(rng.random(len(pages)) < 0.1, rng.permutation(homes), within), size
+    )
+
+
+def mesh(size, seed):
+    """The Delaunay triangulation of random points."""
+    corners = Delaunay(np.random.default_rng(seed).random((size, 2))).simplices
+    return from_arcs(corners.ravel(), np.roll(corners, 1, axis=1).ravel(), size)
+
+
+def road(size, seed):
+    """A random spanning tree of a mesh, and a tenth of its other edges."""
+    rng, edges = np.random.default_rng(seed), sp.triu(mesh(size, seed), format="csr")
+    edges.data = rng.random(edges.nnz)
+    return from_arcs(*(minimum_spanning_tree(edges) + (edges > 0.9)).nonzero(), size)
+
+
+def random(size, seed):
+    return from_arcs(*np.random.default_rng(seed).integers(size, size=(2, 5 * size)), size)
+
+
+def molecules(size, seed):
+    """Many components of 25 nodes."""
+    rng, rows = np.random.default_rng(seed), np.repeat(np.arange(size), 2)
+    return from_arcs(
+        rows, np.minimum(rows // 25 * 25 + rng.integers(25, size=len(rows)), size - 1), size
+    )
+
+
+def _of_networkx(graph):
+    return sp.csr_array(nx.to_scipy_sparse_array(graph, dtype=float))
+
+
 def reweighted(matrix, spread, seed=0):
     """The same edges with log-normal weights."""
     upper = sp.triu(matrix, 1, format="csr")
@@ -61,9 +114,7 @@ def varied(size, seed=0):
         "bipartite": nx.bipartite.random_graph(third, 2 * third, 8 / size, seed),
         "lollipop": nx.lollipop_graph(80, size - 80),
     }
-    matrices = {
-        name: sp.csr_array(nx.to_scipy_sparse_array(g, dtype=float)) for name, g in graphs.items()
-    }
+    matrices = {name: _of_networkx(graph) for name, graph in graphs.items()}
     return matrices | {
         "grid": grid(int(size**0.5)),
         "power law": power_law(size, 4 * size, 2.2, seed),

@@ -1,15 +1,14 @@
 """The fused Chebyshev step against MKL's SpMM alone, each at its best width and node order."""
 
 import os
-import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from bench import families
-from bench.common import best_seconds, header, real_graph, row
+from bench.common import best_seconds, header, load_mkl, real_graph, row
 from sme.backends import Probes, open_backend
 from sme.estimators.chebyshev import clenshaw
 from sme.estimators.ordering import local_order
@@ -57,27 +56,39 @@ def orders(matrix):
     yield "sme's", local_order(matrix)
 
 
+def copy_rate():
+    """GB a second that two passes through memory reach, one read and one write, on all cores."""
+    sources, targets = np.ones((2, os.cpu_count(), 1 << 26), np.float32)
+    with ThreadPoolExecutor(len(sources)) as threads:
+        seconds = best_seconds(lambda: list(threads.map(np.negative, sources, targets)))
+    return 2 * sources.nbytes / seconds / 1e9
+
+
+def traffic(matrix, rate, width):
+    """GB a second: what a step must move if x stays in the cache, and if it never does."""
+    steps, row_bytes = rate / (matrix.nnz * width), 4 * width
+    least = 4 * matrix.nnz + 3 * matrix.shape[0] * row_bytes  # x and y are read, and y is written
+    return steps * least, steps * (least + matrix.nnz * row_bytes)
+
+
 def main():
     graphs = {
         "com-dblp": real_graph("com-dblp"),
         "R-MAT 20": families.rmat(20),
         "grid 1000²": families.grid(1000),
+        "random": families.random(1_000_000, 0),
     }
-    header("graph", "MKL", "at", "fused step", "at", "ratio")
+    print(f"The memory moves {copy_rate():.3g} GB/s.")
+    header("graph", "MKL", "at", "fused step", "width", "ratio", "GB/s if cached", "if not")
     for name, given in graphs.items():
-        theirs, ours = [], []
+        theirs = []
         for label, order in orders(given):
             matrix = given[order][:, order].sorted_indices()
             theirs += [(mkl_rate(matrix, width), f"{label} order, {width}") for width in WIDTHS]
-            if label == "sme's":  # the only order that the product uses
-                ours += [(fused_rate(matrix, width), f"{label} order, {width}") for width in WIDTHS]
-        row(name, *max(theirs), *max(ours), max(ours)[0] / max(theirs)[0])
+        ours = max((fused_rate(matrix, width), width) for width in WIDTHS)  # in sme's order
+        row(name, *max(theirs), *ours, ours[0] / max(theirs)[0], *traffic(matrix, *ours))
 
 
 if __name__ == "__main__":
-    # pip puts MKL where neither its loader nor sparse_dot_mkl looks.
-    library = next(Path(sys.prefix, "lib").glob("libmkl_rt.so*"), None)
-    if library and "MKL_RT" not in os.environ:
-        found = {"MKL_RT": str(library), "LD_LIBRARY_PATH": str(library.parent)}
-        os.execve(sys.executable, sys.orig_argv, os.environ | found)
+    load_mkl()
     main()

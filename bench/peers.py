@@ -1,59 +1,130 @@
 """Default subgraph centrality against networkx and XDiag, with the error that each reaches."""
 
+import subprocess
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+from statistics import geometric_mean, median
+
 import networkx as nx
 import numpy as np
 import scipy.sparse as sp
-from primate.diagonal import xdiag
-from primate.operators import MatrixFunction
+from matplotlib.figure import Figure
 
 import sme
-from bench.common import header, real_graph, real_truth, row, timed
+from bench import families
+from bench.common import IMAGES, header, real_graph, real_names, real_truth, row, timed
+from bench.tasks import xdiag_centrality
+from tests.processes import COMMAND
 
-RACES = {
-    "power": "networkx",
-    "wiki-Vote": "networkx",
-    "pubmed": "XDiag",
-    "gemsec-deezer-HU": "XDiag",
-    "com-dblp": "XDiag",
-}
-PEERS = {
-    "networkx": (
-        nx.from_scipy_sparse_array,
-        lambda graph: [*nx.subgraph_centrality(graph).values()],
-    ),
-    "XDiag": (
-        sp.csr_matrix,
-        lambda matrix: xdiag(MatrixFunction(matrix, fun=np.exp, deg=40), m=288),
-    ),
-}
+XDIAG_FROM = 10_000  # nodes
+NETWORKX_SCRIPT = """
+import sys, networkx as nx
+values = nx.subgraph_centrality(nx.read_edgelist(sys.argv[1]))
+print(sorted(values, key=values.get)[-20:])
+"""
 
 
-def error(values, truth):
+def error(log_values, truth):
     """The relative error that 95% of nodes stay within."""
-    ratios = np.asarray(values)[truth["nodes"]] / np.exp(truth["log_centrality"][0])
-    return np.quantile(np.abs(ratios - 1), 0.95)
+    errors = np.abs(np.expm1(log_values[truth["nodes"]] - truth["log_centrality"][0]))
+    return np.quantile(errors, 0.95, method="higher")
 
 
-def main():
-    header("graph", "peer", "its s", "its error", "sme's s", "sme's error", "ratio", "device")
-    for name, peer in RACES.items():
-        convert, run = PEERS[peer]
-        graph, truth = convert(real_graph(name)), real_truth(name)  # both start from this object
-        sme.subgraph_centrality(graph)  # builds the kernels
-        runs = [timed(sme.subgraph_centrality, graph, seed=seed) for seed in range(1, 6)]
-        ours, result = sorted(runs, key=lambda each: each[0])[len(runs) // 2]
-        theirs, values = timed(run, graph)
-        row(
-            name,
-            peer,
-            theirs,
-            error(values, truth),
-            ours,
-            error(result.values, truth),
-            theirs / ours,
-            result.device,
-        )
+def logs(values):
+    """Complex, since the peers give negative values."""
+    return np.log(np.asarray(values, complex))
+
+
+def ours(graph, **options):
+    """The run of median time among five seeds."""
+    sme.subgraph_centrality(graph, **options)  # builds the kernels
+    runs = [timed(sme.subgraph_centrality, graph, seed=seed, **options) for seed in range(1, 6)]
+    return sorted(runs, key=lambda each: each[0])[len(runs) // 2]
+
+
+def xdiag():
+    header("graph", "XDiag s", "its error", "sme s", "its error", "ratio")
+    ratios = []
+    for name in real_names():
+        matrix, truth = sp.csr_matrix(real_graph(name)), real_truth(name)
+        if matrix.shape[0] > XDIAG_FROM:
+            seconds, result = ours(matrix)
+            # XDiag cannot pass float64. Its time does not depend on β.
+            beta = 1 if truth["top_eigenvalue"] < 700 else 0.25
+            theirs, values = timed(xdiag_centrality, matrix * beta)
+            their_error = error(logs(values), truth) if beta == 1 else f"at β = {beta}"
+            ratios.append(theirs / seconds)
+            row(name, theirs, their_error, seconds, error(result.log_values, truth), ratios[-1])
+    row("geometric mean", "", "", "", "", geometric_mean(ratios))
+
+
+def networkx():
+    """Both start from a networkx graph."""
+    matrices = {name: real_graph(name) for name in ("power", "wiki-Vote")}
+    matrices |= {name: getattr(families, name)(5000, 1) for name in ("social", "random", "mesh")}
+    header("graph", "nodes", "networkx s", "sme s", "ratio")
+    for name, matrix in matrices.items():
+        graph = nx.from_scipy_sparse_array(matrix)
+        seconds, theirs = ours(graph)[0], timed(nx.subgraph_centrality, graph)[0]
+        row(name, f"{len(graph):,}", theirs, seconds, theirs / seconds)
+
+
+def karate():
+    def milliseconds(call, count):
+        call()
+        return 1e3 * median(timeit.repeat(call, number=1, repeat=count))
+
+    def process(*words):
+        return milliseconds(lambda: subprocess.run(words, check=True, capture_output=True), 15)
+
+    graph = nx.karate_club_graph()
+    header("karate club", "networkx ms", "sme ms")
+    calls = nx.subgraph_centrality, sme.subgraph_centrality
+    row("a call", *(milliseconds(lambda call=call: call(graph), 300) for call in calls))
+    with tempfile.TemporaryDirectory() as folder:
+        nx.write_edgelist(graph, path := Path(folder, "karate.txt"), data=False)
+        theirs = process(sys.executable, "-c", NETWORKX_SCRIPT, path)
+        row("a process", theirs, process(COMMAND, "centrality", path))
+
+
+def plot():
+    """Error against time, as each estimator is given more work."""
+    figure = Figure(figsize=(10, 3.6), layout="constrained")
+    for axes, name in zip(
+        figure.subplots(1, 3), ("4elt", "pubmed", "gemsec-deezer-HU"), strict=True
+    ):
+        matrix, truth = sp.csr_matrix(real_graph(name)), real_truth(name)
+        curves = {
+            "sme, by rtol": [
+                (seconds, result.log_values)
+                for seconds, result in (ours(matrix, rtol=rtol) for rtol in (0.2, 0.02, 0.005))
+            ],
+            "XDiag, by products": [
+                (seconds, logs(values))
+                for seconds, values in (
+                    timed(xdiag_centrality, matrix, m) for m in (32, 96, 288, 864)
+                )
+            ],
+            "published, by probes": [
+                (seconds, logs(found.values))
+                for seconds, found in (
+                    timed(sme.diagonal, matrix, np.exp, method="published", probes=probes)
+                    for probes in (256, 1024, 4096, 16_384)
+                )
+            ],
+        }
+        for label, points in curves.items():
+            errors = [error(found, truth) for _, found in points]
+            axes.loglog([seconds for seconds, _ in points], errors, "-o", label=label)
+        axes.axhline(0.02, color="grey", linewidth=0.8)
+        axes.set(title=name, xlabel="seconds")
+    figure.axes[0].set_ylabel("error that 95% of nodes stay within")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure.savefig(IMAGES / "error-against-time.png", dpi=90)
 
 
 if __name__ == "__main__":
-    main()
+    for part in xdiag, networkx, karate, plot:
+        part()

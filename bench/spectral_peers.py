@@ -4,7 +4,6 @@ The graphs are products of real ones, so their spectra are known. For each of th
 sme takes the loosest tolerance on a ladder at which its measured error is no larger.
 """
 
-import multiprocessing
 from functools import partial
 
 import imate
@@ -13,7 +12,8 @@ import numpy as np
 import scipy.sparse as sp
 
 import sme
-from bench.common import cartesian_product, header, real_factor, row, timed
+from bench.common import cartesian_product, header, in_new_process, real_factor, row, timed
+from bench.tasks import imate_counts
 from tests.truth import eigenvalues
 
 FACTORS = ("bcspwr01.mtx", "openflights_usa.edges.gz"), ("cora", "got-edges.csv")
@@ -43,17 +43,12 @@ def race_spectrograms(matrix, spectrum):
     low, high = spectrum.min(), spectrum.max()
     edges = np.linspace(low, high, 51)[1:-1]
     truth = np.searchsorted(np.sort(spectrum), edges) / len(spectrum)
-    settings = {"method": "slq", "min_num_samples": 10, "max_num_samples": 10, "lanczos_degree": 80}
 
     def error(shares):
         return np.abs(shares - truth).mean()
 
-    def theirs(seed):  # imate gives one count for each run
-        counts = [
-            imate.eigencount(matrix, interval=[low - 1, edge], seed=seed, **settings)
-            for edge in edges
-        ]
-        return np.array(counts) / len(spectrum)
+    def theirs(seed):
+        return imate_counts(matrix, edges, seed)
 
     def ours(rtol, seed):
         return sme.spectrogram(matrix, rtol=rtol, seed=seed).cdf(edges)
@@ -96,12 +91,9 @@ def race_heat(first, second):
     def error(signature):
         return np.abs(signature / truth - 1).max()
 
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        try:
-            seconds, signature = pool.apply_async(timed, (netlsd.heat, matrix)).get(NETLSD_SECONDS)
-            theirs, task = (seconds, error(signature)), "heat trace"
-        except multiprocessing.TimeoutError:
-            theirs, task = (float(NETLSD_SECONDS), np.nan), "heat trace, netlsd stopped"
+    found = in_new_process(timed, netlsd.heat, matrix, seconds=NETLSD_SECONDS)
+    theirs = (found[0], error(found[1])) if found else (float(NETLSD_SECONDS), np.nan)
+    task = "heat trace" if found else "heat trace, netlsd stopped"
     sme.heat_trace(matrix, rtol=0.1)  # builds the kernels
     for rtol in 0.1, 0.01:
         run = partial(sme.heat_trace, matrix, rtol=rtol, normalization="empty")

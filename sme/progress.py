@@ -22,16 +22,16 @@ class Progress:
 
     def __init__(self, callback: Callback | None = None) -> None:
         self._callback = callback
-        self._phase, self.done, self._total = "starting", 0.0, 1.0
+        self.phase, self.done, self._total = "starting", 0.0, 1.0
 
     def begin(self, phase: str, total: float) -> None:
-        self._phase, self.done, self._total = phase, 0.0, max(total, 1.0)
+        self.phase, self.done, self._total = phase, 0.0, max(total, 1.0)
         self.advance(0)
 
     def advance(self, amount: float) -> None:
         self.done += amount
         if self._callback:
-            self._callback(self._phase, min(self.done / self._total, 1.0))
+            self._callback(self.phase, min(self.done / self._total, 1.0))
 
 
 @functools.cache
