@@ -15,7 +15,7 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from sme.errors import InputError
-from sme.server import keys, monitoring, problems, resources, routes
+from sme.server import keys, monitoring, problems, resources, routes, samples
 from sme.server.access import guard, is_loopback
 from sme.server.folders import open_store
 from sme.server.graphs import Graphs
@@ -27,7 +27,7 @@ from sme.server.store import Store
 SHUTDOWN_SECONDS = 3  # for answers that are on their way
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first
 
-GUARDED = routes.router, resources.router, resources.operations
+GUARDED = routes.router, resources.router, resources.operations, samples.router
 
 log = logging.getLogger(__name__)
 

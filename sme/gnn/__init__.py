@@ -10,6 +10,7 @@ except ImportError as error:
 from sme.gnn.clusters import ClusterData, ClusterLoader
 from sme.gnn.inference import layerwise_inference
 from sme.gnn.neighbours import NeighborLoader
+from sme.gnn.remote import RemoteNeighborLoader
 from sme.gnn.sets import FixedSizeDataLoader
 from sme.gnn.store import FeatureStore
 from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
@@ -25,5 +26,6 @@ __all__ = [
     "FixedSizeOptions",
     "NeighborLoader",
     "PaddingReport",
+    "RemoteNeighborLoader",
     "layerwise_inference",
 ]

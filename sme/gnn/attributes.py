@@ -1,8 +1,8 @@
 """Which attributes of a PyG `Data` belong to nodes or to edges, and how to take a part of them."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeAlias
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,17 +13,8 @@ from torch_geometric.loader.utils import index_select
 
 from sme.errors import InputError
 from sme.sampling.edges import InEdges
+from sme.sampling.tables import Kind, Kinds, choose_kind, fitting_kinds
 
-Kind: TypeAlias = Literal["node", "edge", "graph"]
-Kinds: TypeAlias = Mapping[str, Kind]
-
-# PyG's layers read these names, so another length is a mistake.
-FIXED_KINDS: Kinds = {"x": "node", "edge_attr": "edge", "edge_weight": "edge"}
-# Where there are as many nodes as edges, a word of the name decides. Edges are asked first.
-TELLING_WORDS: dict[Kind, set[str]] = {
-    "edge": {"e", "edge", "edges"},
-    "node": {"n", "node", "nodes", "x", "y", "pos", "batch", "mask", "feat", "pe", "centrality"},
-}
 HUGE_PAGE_BYTES = 2**22  # from this size on, NumPy asks the kernel for huge pages
 
 
@@ -64,16 +55,9 @@ def classify(graphs: Iterable[Data], known: Kinds | None = None) -> dict[str, Ki
         for key, value in graph.items():
             if key in ("edge_index", "num_nodes"):
                 continue
-            length = _length(graph, key, value)
-            fits = {kind for kind, count in counts.items() if count == length}
-            due = known.get(key, FIXED_KINDS.get(key))
-            if due in counts and due not in fits:
-                raise InputError(
-                    f"{key} has {length or 0:,} rows, but there are {counts[due]:,} {due}s. "
-                    f"Give it one for each {due}."
-                )
+            fits = fitting_kinds(key, _length(graph, key, value), counts, known.get(key))
             fitting[key] = fitting.get(key, fits) & fits
-    return {key: known.get(key) or _choose(key, fits) for key, fits in fitting.items()}
+    return {key: known.get(key) or choose_kind(key, fits) for key, fits in fitting.items()}
 
 
 def classify_whole(data: Data, known: Kinds | None = None) -> dict[str, Kind]:
@@ -94,18 +78,6 @@ def _length(graph: Data, key: str, value: Any) -> int | None:
     return len(value) if isinstance(value, list | tuple) else None
 
 
-def _choose(key: str, fits: set[Kind]) -> Kind:
-    if len(fits) < 2:
-        return fits.pop() if fits else "graph"
-    for kind, words in TELLING_WORDS.items():
-        if words.intersection(key.lower().split("_")):
-            return kind
-    raise InputError(
-        f"There are as many nodes as edges, so {key} could belong to either. "
-        f"Name it node_{key} or edge_{key}."
-    )
-
-
 def select(data: Data, kinds: Kinds, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> Data:
     """A `Data` of the same class with these nodes and edges, which `edge_index` joins."""
     part = copy.copy(data)
@@ -116,7 +88,7 @@ def select(data: Data, kinds: Kinds, nodes: Tensor, edges: Tensor, edge_index: T
                 value, nodes if kind == "node" else edges, data.__cat_dim__(key, value)
             )
     part.edge_index = edge_index.to(data.edge_index.device)
-    if "num_nodes" in data or "x" not in data:
+    if "num_nodes" in data:
         part.num_nodes = len(nodes)
     return part
 

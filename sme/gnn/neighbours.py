@@ -8,13 +8,14 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from sme.errors import InputError
-from sme.gnn.attributes import Kinds, as_data, classify_whole, in_edges, select, to_numpy
+from sme.gnn.attributes import as_data, classify_whole, in_edges, to_numpy
 from sme.gnn.loader import Draw, Made
-from sme.gnn.seeds import SeedLoader, neighbor_options
+from sme.gnn.seeds import SeedLoader, as_tensors, neighbor_options
 from sme.gnn.store import FeatureStore
 from sme.sampling.importance import centrality
 from sme.sampling.neighbours import NeighborSampler
 from sme.sampling.sizes import FixedSizeOptions
+from sme.sampling.tables import Kinds
 
 
 class NeighborLoader(SeedLoader):
@@ -74,20 +75,19 @@ class NeighborLoader(SeedLoader):
         # As in PyG, weights belong to the edges where their number leaves that open.
         is_open = edges.num_nodes == len(edges.pairs) and weight_attr != "centrality"
         self._known: Kinds = {weight_attr: "edge"} if weight_attr and is_open else {}
-        kinds, weights = classify_whole(self.data, self._known), None
-        if weight_attr is not None:
-            if kinds.get(weight_attr) in ("node", "edge"):
-                weights = to_numpy(torch.as_tensor(self.data[weight_attr]).double())
-            elif weight_attr == "centrality":
-                weights = centrality(edges)
-            else:
-                raise InputError(
-                    f"weight_attr={weight_attr!r} is not an attribute with a number for each edge "
-                    'or each node. Name one, or pass "centrality".'
-                )
-            if kinds.get(weight_attr) != "edge":
-                weights = weights[to_numpy(self.data.edge_index[0])]
-        self._sampler = NeighborSampler(edges, weights)
+        kind = classify_whole(self.data, self._known).get(weight_attr or "")
+        if weight_attr is None:
+            self._sampler = NeighborSampler(edges)
+        elif kind in ("node", "edge"):
+            weights = to_numpy(torch.as_tensor(self.data[weight_attr]).double())
+            self._sampler = NeighborSampler(edges, weights, kind)
+        elif weight_attr == "centrality":
+            self._sampler = NeighborSampler(edges, centrality(edges), "node")
+        else:
+            raise InputError(
+                f"weight_attr={weight_attr!r} is not an attribute with a number for each edge "
+                'or each node. Name one, or pass "centrality".'
+            )
 
         if feature_store is not None:
             feature_store.rank_for(self._sampler, self._seeds, self.options, self._most_seeds)
@@ -105,11 +105,7 @@ class NeighborLoader(SeedLoader):
 
     def _make(self, draw: Draw) -> Any:
         sample = self._sampler.sample(self._seeds[draw.items], self.options, draw.seed)
-        fields = {
-            key: value if isinstance(value, list) else torch.from_numpy(value)
-            for key, value in vars(sample).items()
-            if value is not None
-        }
+        fields = as_tensors(sample.fields())
         return self._fill(fields, draw) if self.filter_per_worker else (fields, draw)
 
     def _finish(self, made: Any) -> Made:
@@ -118,15 +114,9 @@ class NeighborLoader(SeedLoader):
     def _fill(self, fields: dict[str, Any], draw: Draw) -> Made:
         kinds = classify_whole(self.data, self._known)  # anew: scripts change `loader.data`
         if self.feature_store is not None:
-            kinds = {key: kind for key, kind in kinds.items() if key != "x"}
-        batch = select(self.data, kinds, fields["n_id"], fields["e_id"], fields.pop("edge_index"))
-        if self.feature_store is not None:
-            batch.x = self.feature_store[fields["n_id"]]
-        batch.batch = None
-        for key, value in fields.items():
-            if key not in ("n_id", "e_id") or key not in self.data:  # the user's own ids stay
-                batch[key] = value
-        return self._complete(batch, kinds, draw)
+            kinds.pop("x", None)
+            fields["x"] = self.feature_store[fields["n_id"]]
+        return self._assemble(self.data, kinds, fields, draw)
 
 
 def _refuse(**arguments: Any) -> None:

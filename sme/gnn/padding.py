@@ -9,8 +9,9 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from sme.arrays import BoolArray, IntArray
-from sme.gnn.attributes import Kinds, allocate, classify, select, to_numpy
+from sme.gnn.attributes import allocate, classify, select, to_numpy
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport
+from sme.sampling.tables import Kinds
 
 IDS: Kinds = {"n_id": "node", "e_id": "edge"}  # padded with 0, to keep a look-up by id in range
 

@@ -9,11 +9,12 @@ from torch_geometric.data import Data
 from torch_geometric.sampler import NumNeighbors
 
 from sme.errors import InputError
-from sme.gnn.attributes import Kinds, classify, to_numpy
+from sme.gnn.attributes import classify, select, to_numpy
 from sme.gnn.loader import Draw, Loader, Made
-from sme.gnn.padding import extend, fit, leading
+from sme.gnn.padding import IDS, extend, fit, leading
 from sme.sampling.neighbours import NeighborOptions, check_nodes
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport
+from sme.sampling.tables import Kinds
 
 OWN_KINDS: Kinds = {
     "batch": "node",
@@ -31,6 +32,10 @@ def neighbor_options(
         raise InputError("num_neighbors for each edge type is not supported. Pass one list.")
     fan_outs = num_neighbors.values if isinstance(num_neighbors, NumNeighbors) else num_neighbors
     return NeighborOptions(fan_outs, replace, getattr(kind, "value", kind), disjoint)
+
+
+def as_tensors(fields: dict[str, Any]) -> dict[str, Any]:
+    return {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in fields.items()}
 
 
 class SeedLoader(Loader):
@@ -62,15 +67,24 @@ class SeedLoader(Loader):
         if fixed_size:
             fixed_size.require_room(self._most_seeds, "seeds")
 
-    def _complete(self, batch: Data, kinds: Kinds, draw: Draw) -> Made:
-        """Name the seeds, transform the batch and fix its size."""
+    def _assemble(self, data: Data, kinds: Kinds, fields: dict[str, Any], draw: Draw) -> Made:
+        """Join a sample's fields with their part of the data, transform that and fix its size."""
+        batch = select(data, kinds, fields["n_id"], fields["e_id"], fields.pop("edge_index"))
+        batch.batch = None
+        for key, value in fields.items():
+            if key not in IDS or key not in kinds:  # the user's own n_id and e_id stay
+                batch[key] = value
         batch.input_id, batch.batch_size = self._input_ids[draw.items], len(draw.items)
         counts = batch.num_sampled_nodes
         if self.transform:
             batch = self.transform(batch)
         if not self.fixed_size:
             return batch, PaddingReport()
+        return self._fit(batch, kinds, counts, self.fixed_size, draw)
 
+    def _fit(
+        self, batch: Data, kinds: Kinds, counts: list[int], size: FixedSizeOptions, draw: Draw
+    ) -> Made:
         if batch.edge_index is None or batch.num_nodes != sum(counts):
             raise InputError("With fixed_size, a transform must keep edge_index and the nodes.")
         if len(batch.get("e_id", ())) != batch.num_edges:  # a transform's own edges have no id
@@ -78,7 +92,7 @@ class SeedLoader(Loader):
         # Kept from batch to batch, for one may have as many nodes as edges by chance.
         self._kinds = classify([batch], {**self._kinds, **kinds})
         hops = np.repeat(np.arange(len(counts)), counts)
-        fitted, report = fit(batch, self._kinds, self.fixed_size, draw.seed, hops)
+        fitted, report = fit(batch, self._kinds, size, draw.seed, hops)
         if fitted is None:
             return None, report
         # The padding counts as part of the last hop, so that `trim_to_layer` cuts it off first.

@@ -76,10 +76,12 @@ class InEdges:
         matrix.sum_duplicates()
         return (matrix + matrix.T).sign()
 
-    def induced(self, nodes: IntArray) -> tuple[IntArray, IntArray]:
+    def induced(self, nodes: IntArray, room: int = MAX_COUNT) -> tuple[IntArray, IntArray]:
         """All edges among these nodes: their ends as positions in `nodes`, and their ids."""
         nodes = nodes.astype(np.uint32)
-        table = np.empty((3, int((self.starts[nodes + 1] - self.starts[nodes]).sum())), np.uint32)
+        table = np.empty(
+            (3, check_room(self.starts[nodes + 1] - self.starts[nodes], room)), np.uint32
+        )
         with self.positions() as positions:
             count = _induce(self.starts, self.pairs, nodes, positions, table)
             positions[nodes] = -1
@@ -96,6 +98,16 @@ class InEdges:
             spare = np.full(self.num_nodes + 1, -1, np.int32)
         yield spare
         _scratch.positions = spare  # not after an error, which may have left marks
+
+
+def check_room(counts: IntArray, room: int) -> int:
+    """The sum of some nodes' numbers of edges. Call this before allocating for them."""
+    if (total := int(counts.sum())) > room:
+        raise LimitError(
+            f"The batch would take {total:,} more edges, where its limit leaves room for {room:,}. "
+            "Lower num_neighbors, or use fewer seeds in a batch."
+        )
+    return total
 
 
 def _starts(counts: IntArray) -> IntArray:

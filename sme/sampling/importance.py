@@ -1,8 +1,11 @@
 """Which nodes matter: to draw them more often, or to keep their features close at hand."""
 
+from typing import Any
+
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray
+from sme.arrays import FloatArray, IntArray, Matrix
+from sme.centrality import TELLING_REACH, subgraph_centrality
 from sme.estimators.compiled import compiled
 from sme.sampling.edges import InEdges
 from sme.sampling.neighbours import NeighborOptions, NeighborSampler
@@ -12,21 +15,18 @@ POWER_STEPS = 30  # they bring the estimate of λ₁ within a tenth or so, and �
 
 
 def centrality(edges: InEdges) -> FloatArray:
-    """Each node's closed walks, exp(βA)[i, i] − 1 at β ≈ 2/λ₁, without directions or loops.
-
-    At a larger β a few nodes would hold all the weight.
-    """
-    from sme.centrality import TELLING_REACH, subgraph_centrality
-
+    """Each node's closed walks, exp(βA)[i, i] − 1, without directions or loops."""
     matrix = edges.undirected()
-    vector: FloatArray = np.ones(edges.num_nodes)
-    if not matrix.nnz:
-        return np.zeros(edges.num_nodes)
+    return np.expm1(subgraph_centrality(matrix, **centrality_options(matrix)).log_values)
+
+
+def centrality_options(matrix: Matrix) -> dict[str, Any]:
+    """β is about 2/λ₁: at a larger one, a few nodes would hold all the weight."""
+    vector: FloatArray = np.ones(matrix.shape[0])
     for _ in range(POWER_STEPS):
-        vector = matrix @ (vector / np.linalg.norm(vector))
-    beta = TELLING_REACH / float(np.linalg.norm(vector))
-    found = subgraph_centrality(matrix, beta=beta, rtol=CENTRALITY_RTOL, exact_top=0)
-    return np.expm1(found.log_values)
+        vector = matrix @ (vector / (np.linalg.norm(vector) or 1))
+    largest = float(f"{np.linalg.norm(vector) or 1:.6g}")  # rounded, to be the same on any BLAS
+    return {"beta": TELLING_REACH / largest, "rtol": CENTRALITY_RTOL, "exact_top": 0}
 
 
 def inclusion_probability(

@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import Field
 
 from sme.arrays import FloatArray, IntArray
-from sme.errors import InputError, LimitError
+from sme.errors import InputError
 from sme.options import Options
 from sme.sampling import draws
-from sme.sampling.edges import MAX_COUNT, InEdges
+from sme.sampling.edges import MAX_COUNT, InEdges, check_room
+from sme.sampling.tables import Kind
 
 MAX_HOPS = 1_000  # the deepest networks that are trained on samples have about a hundred layers
 
@@ -57,22 +58,29 @@ class Sample:
     num_sampled_edges: list[int] | None
     batch: IntArray | None
 
+    def fields(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
 
 class NeighborSampler:
     """Draws samples of one graph. It is safe across threads and forks.
 
-    `weights` has a number for each edge, in the user's order. An edge of weight 0 is never drawn.
+    `weights` has a number for each edge in the user's order or, if their `kind` is "node", for each
+    source. An edge of weight 0 is never drawn.
 
     >>> edges = InEdges.from_edge_index([[1, 2, 3], [0, 0, 1]], num_nodes=4)
     >>> NeighborSampler(edges).sample([0], NeighborOptions([-1, -1]), seed=0).n_id
     array([0, 1, 2, 3])
     """
 
-    def __init__(self, edges: InEdges, weights: Any = None) -> None:
+    def __init__(self, edges: InEdges, weights: Any = None, kind: Kind = "edge") -> None:
         self.edges = self.drawable = edges
         self.weights: FloatArray | None = None
         if weights is not None:
-            given = _check_weights(weights, len(edges.pairs))[edges.ids]
+            count = len(edges.pairs) if kind == "edge" else edges.num_nodes
+            given = _check_weights(weights, count, kind)[
+                edges.ids if kind == "edge" else edges.sources
+            ]
             self.drawable = edges if given.all() else edges.where(given > 0)
             self.weights = given[given > 0]
             self._sums = draws.running_sums(self.drawable.starts, self.weights)
@@ -86,11 +94,11 @@ class NeighborSampler:
         tables: list[IntArray] = [np.empty((3, 0), np.uint32)]
         owners: IntArray = np.arange(len(frontier), dtype=np.uint32)
         keys = np.random.SeedSequence(seed).generate_state(len(options.num_neighbors), np.uint64)
-        known = len(frontier)
+        known, room = len(frontier), max_edges
         with self.edges.positions() as positions:
             positions[frontier[::-1]] = owners[::-1]  # a repeated seed stands at its first place
             for fan_out, key in zip(options.num_neighbors, keys, strict=True):
-                table = self._hop(frontier, known, fan_out, options.replace, key, max_edges)
+                table = self._hop(frontier, known, fan_out, options.replace, key, room)
                 if options.disjoint:
                     frontier, new_owners = draws.number_apart(table, np.concatenate(found), owners)
                     owners = np.concatenate([owners, new_owners])
@@ -99,7 +107,7 @@ class NeighborSampler:
                 found.append(frontier)
                 tables.append(table)
                 known += len(frontier)
-                max_edges -= table.shape[1]
+                room -= table.shape[1]
             n_id = np.concatenate(found, dtype=np.int64)
             positions[n_id] = -1
 
@@ -115,7 +123,11 @@ class NeighborSampler:
         if options.subgraph_type == "directional":
             return sample
         is_induced = options.subgraph_type == "induced"
-        edge_index, e_id = self.edges.induced(n_id) if is_induced else _both_ways(sample)
+        edge_index, e_id = (
+            self.edges.induced(n_id, max(max_edges, len(self.edges.pairs)))
+            if is_induced
+            else _both_ways(sample)
+        )
         return replace(sample, edge_index=edge_index, e_id=e_id, num_sampled_edges=None)
 
     def _hop(
@@ -126,11 +138,7 @@ class NeighborSampler:
         replace = replace and fan_out >= 0
         most = np.uint32(fan_out if fan_out >= 0 else MAX_COUNT)
         counts = (degrees > 0) * most if replace else np.minimum(degrees, most)
-        if (total := int(counts.sum())) > room:
-            raise LimitError(
-                f"A hop would draw {total:,} edges, where the limit leaves room for {room:,}. "
-                "Lower num_neighbors, or use fewer seeds in a batch."
-            )
+        total = check_room(counts, room)
         table = np.empty((3, total), np.uint32)
         if not total:
             return table
@@ -165,12 +173,12 @@ def check_nodes(what: str, given: Any, num_nodes: int) -> IntArray:
     return nodes.astype(np.int64)
 
 
-def _check_weights(given: Any, num_edges: int) -> FloatArray:
+def _check_weights(given: Any, count: int, kind: Kind) -> FloatArray:
     """Return the weights divided by the largest, so that their sums cannot overflow."""
     weights = np.asarray(given, np.float64)
-    if weights.shape not in ((num_edges,), (num_edges, 1)):
+    if weights.shape not in ((count,), (count, 1)):
         raise InputError(
-            f"The sampling weights have the shape {weights.shape}. Give one number for each edge."
+            f"The sampling weights have the shape {weights.shape}. Give one number for each {kind}."
         )
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError("A sampling weight is negative, infinite or NaN. Fix it, or set it to 0.")

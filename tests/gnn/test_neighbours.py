@@ -160,7 +160,7 @@ def test_any_graph_will_do():
         ({"data": HeteroData()}, "HeteroData is not supported"),
         ({"num_neighbors": {("a", "to", "a"): [1]}}, "edge type is not supported"),
         ({"weight_attr": "absent"}, "weight_attr='absent'"),
-        ({"weight_attr": "x"}, "one number for each edge"),
+        ({"weight_attr": "x"}, "one number for each node"),
         ({"seed": -1}, "seed=-1"),
         ({"batch_size": 8, "fixed_size": FixedSizeOptions(8, 99)}, "too small for 8 seeds"),
     ],

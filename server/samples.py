@@ -1,0 +1,87 @@
+"""The routes for training a GNN: attach features and labels to a graph, and draw mini-batches."""
+
+import asyncio
+import io
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from sme import packing
+from sme.errors import InputError
+from sme.sampling.tables import write_npz
+from sme.server import batches, tables, uploads
+from sme.server.routes import _json_body
+from sme.server.schemas import Id
+from sme.server.service import Service, service_of
+
+NPZ = "application/octet-stream"
+AT_ONCE = 4  # batches in the making: with their limit in bytes, this bounds the memory
+
+router = APIRouter(prefix="/v1/graphs/{id}")
+_turns = asyncio.Semaphore(AT_ONCE)
+
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_WANTED = {
+    "schema": batches.Wanted.model_json_schema(),
+    "example": {"seeds": [0, 1], "num_neighbors": [10, 10]},
+}
+
+
+def _body(media_type: str, content: Any) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {media_type: content}}}
+
+
+@router.post("/tables", status_code=HTTPStatus.CREATED, openapi_extra=_body(NPZ, _BINARY))
+async def attach_tables(request: Request, id: Id) -> tables.Tables:
+    """Attach an .npz file of arrays, such as x and y, with a row for each node.
+
+    With an `edge_index`, which gives the edges' order and directions, they may belong to edges.
+    """
+    service = service_of(request)
+    service.graphs.get(id)
+    async with uploads.receiving(request) as files:
+        if len(files) != 1:
+            raise InputError("The body must be one .npz file (curl --data-binary @tables.npz).")
+        return await run_in_threadpool(tables.attach, service, id, files[0])
+
+
+@router.get("/tables")
+def list_tables(request: Request, id: Id) -> list[tables.Tables]:
+    return tables.listing(service_of(request), id)
+
+
+@router.delete("/tables/{name}", status_code=HTTPStatus.NO_CONTENT)
+def delete_tables(request: Request, id: Id, name: Id) -> None:
+    service = service_of(request)
+    service.store.remove(tables.path_of(service, id, name).name)
+    batches.source.cache_clear()  # a mapped file keeps its room on the disk
+
+
+@router.post(
+    "/samples",
+    response_class=Response,
+    responses={HTTPStatus.OK.value: {"content": {NPZ: _BINARY, packing.MEDIA_TYPE: _BINARY}}},
+    openapi_extra=_body("application/json", _WANTED),
+)
+async def draw_sample(request: Request, id: Id) -> Response:
+    """A mini-batch as an .npz file: PyG's batch attributes, the tables' rows and the features."""
+    wanted = await _json_body(request, batches.Wanted)
+    source = await run_in_threadpool(_source, service_of(request), id, wanted.tables)
+    await source.prepare(request, wanted)
+    is_packed, body = packing.MEDIA_TYPE in request.headers.get("Accept", ""), io.BytesIO()
+    write = packing.write if is_packed else write_npz
+    async with _turns:
+        await run_in_threadpool(lambda: write(source.batch(wanted), body))
+    return Response(body.getbuffer(), media_type=packing.MEDIA_TYPE if is_packed else NPZ)
+
+
+def _source(service: Service, graph: str, name: str | None) -> batches.Source:
+    match [name] if name else tables.names(service, graph):
+        case []:
+            return batches.source(graph, service.graphs.path(graph), has_tables=False)
+        case [only]:
+            return batches.source(graph, tables.path_of(service, graph, only), has_tables=True)
+        case several:
+            raise InputError(f"The graph has several tables. Pass tables, one of {several}.")

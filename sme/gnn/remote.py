@@ -1,0 +1,161 @@
+"""`RemoteNeighborLoader`: the batches of `NeighborLoader`, drawn by a server."""
+
+import copy
+import hashlib
+import re
+import tempfile
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+
+from sme import packing
+from sme.client import Client
+from sme.connection import CHUNK_BYTES
+from sme.errors import InputError
+from sme.gnn.attributes import as_data, classify_whole, in_edges, to_numpy
+from sme.gnn.loader import Draw, Made
+from sme.gnn.seeds import SeedLoader, as_tensors, neighbor_options
+from sme.sampling.sizes import FixedSizeOptions
+from sme.sampling.tables import Kinds, write_npz
+
+KEPT_BACK = "nodes", "n_id", "e_id", "batch"  # these names mean something else to the server
+
+
+class RemoteNeighborLoader(SeedLoader):
+    """Yields what a `NeighborLoader` with the same arguments and seed yields, and the `features`.
+
+    Args:
+        server: The address of `sme serve`, or a `Client`.
+        data: A graph, which is uploaded unless the server has it, or the id of a stored one.
+        tables: With an id, which of the graph's attached tables to use, if it has several.
+        features: Kinds of `sme.node_features`. Each becomes an attribute of its name.
+        prefetch: So many batches are under way at once. Threads do that, in place of workers.
+
+    Attributes:
+        graph, tables: The ids on the server, where both stay until they are deleted.
+    """
+
+    def __init__(
+        self,
+        server: str | Client,
+        data: Any,
+        num_neighbors: list[int],
+        input_nodes: Any = None,
+        *,
+        replace: bool = False,
+        subgraph_type: str = "directional",
+        disjoint: bool = False,
+        weight_attr: str | None = None,
+        transform: Callable[[Data], Data] | None = None,
+        seed: int | None = None,
+        fixed_size: FixedSizeOptions | None = None,
+        token: str | None = None,
+        tables: str | None = None,
+        features: Sequence[str] = ("centrality",),
+        prefetch: int = 4,
+        **kwargs: Any,
+    ) -> None:
+        if prefetch < 1:
+            raise InputError(f"prefetch={prefetch} is not allowed: it is at least 1.")
+        self.options = neighbor_options(num_neighbors, replace, subgraph_type, disjoint)
+        self.prefetch = prefetch
+        self._connection = (
+            server if isinstance(server, Client) else Client(server, token)
+        ).connection
+        if not isinstance(server, Client):
+            weakref.finalize(self, self._connection.close)
+
+        is_stored = isinstance(data, str) and re.fullmatch("[0-9a-f]{32}", data)
+        source = data if is_stored else as_data(data)
+        num_nodes = self._get(f"graphs/{data}")["nodes"] if is_stored else source.num_nodes
+        super().__init__(input_nodes, num_nodes, transform, seed, fixed_size, **kwargs)
+        # What the server does not hold is added to each batch here.
+        self._rest = Data(edge_index=torch.empty(2, 0, dtype=torch.long))
+        self._rest_kinds: Kinds = {}
+        self.graph, self.tables = (data, tables) if is_stored else self._upload(source)
+
+        attached = {each["id"]: each["kinds"] for each in self._get(f"graphs/{self.graph}/tables")}
+        if self.tables is None and len(attached) == 1:
+            [self.tables] = attached  # named now, so that another upload cannot change the run
+        features = [features] if isinstance(features, str) else list(features)
+        self._kinds = {
+            **dict.fromkeys(features, "node"),
+            **attached.get(self.tables, {}),
+            **self._kinds,
+        }
+        self._request = vars(self.options) | {"weight_attr": weight_attr, "features": features}
+        self._request["tables"] = self.tables
+        self._fetch([], 0, timeout=None)  # the server checks all this, and computes the features
+
+    def _get(self, route: str) -> Any:
+        return self._connection.send("GET", route).json()
+
+    def _upload(self, data: Data) -> tuple[str, str]:
+        kinds, edges = classify_whole(data), in_edges(data)
+        arrays, self._rest = {"edge_index": to_numpy(data.edge_index)}, copy.copy(data)
+        for key, kind in kinds.items():
+            if kind != "graph" and key not in KEPT_BACK and _travels(data, key):
+                arrays[key] = to_numpy(self._rest.pop(key))
+        self._rest_kinds = {key: kind for key, kind in kinds.items() if key not in arrays}
+
+        graph = self._connection.store(edges.undirected(), keep=True)
+        with tempfile.TemporaryFile() as file:
+            write_npz(arrays, file)
+            file.seek(0)
+            digest = hashlib.sha256()
+            while chunk := file.read(CHUNK_BYTES):
+                digest.update(chunk)
+            for known in self._get(f"graphs/{graph}/tables"):
+                if digest.hexdigest().startswith(known["id"]):
+                    return graph, known["id"]
+            answer = self._connection.send(
+                "POST", f"graphs/{graph}/tables", body=file, timeout=None
+            )
+        return graph, answer.json()["id"]
+
+    def _fetch(self, seeds: list[int], seed: int, **options: Any) -> dict[str, Any]:
+        wanted = self._request | {"seeds": seeds, "seed": seed}
+        route = f"graphs/{self.graph}/samples"
+        answer = self._connection.send("POST", route, packing.MEDIA_TYPE, json=wanted, **options)
+        fields: dict[str, Any] = packing.read(bytearray(answer.content))  # torch wants to write
+        return fields
+
+    def _make(self, draw: Draw) -> tuple[dict[str, Any], Draw]:
+        return self._fetch(self._seeds[draw.items].tolist(), draw.seed), draw
+
+    def _made(self) -> Iterator[Any]:
+        return _prefetched(self._make, iter(self._draws), self.prefetch)
+
+    def _finish(self, made: Any) -> Made:
+        fields, draw = made
+        return self._assemble(self._rest, self._rest_kinds, as_tensors(fields), draw)
+
+
+def _travels(data: Data, key: str) -> bool:
+    """Whether an attribute is rows of numbers that NumPy knows, with no gradient to keep."""
+    value = data[key]
+    if isinstance(value, Tensor):
+        is_plain = not (value.requires_grad or value.is_complex() or value.dtype == torch.bfloat16)
+    else:
+        is_plain = isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+    return is_plain and key.isidentifier() and data.__cat_dim__(key, value) == 0
+
+
+def _prefetched(make: Callable[[Draw], Any], draws: Iterator[Draw], depth: int) -> Iterator[Any]:
+    pool, under_way = ThreadPoolExecutor(depth), deque[Future[Any]]()
+    try:
+        for draw in draws:
+            under_way.append(pool.submit(make, draw))
+            if len(under_way) > depth:
+                yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,154 @@
+import io
+
+import numpy as np
+import pytest
+import torch
+
+import sme
+from sme.gnn import FixedSizeOptions, NeighborLoader, RemoteNeighborLoader
+from tests.processes import serving
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("samples")) as server:
+        yield server
+
+
+def npz(save=np.savez, **arrays):
+    save(file := io.BytesIO(), **arrays)
+    return file.getvalue()
+
+
+def attach(server, graph, content):
+    return server.http.post(f"/v1/graphs/{graph}/tables", content=content)
+
+
+def ask(server, graph, **wanted):
+    body = {"seeds": [0], "num_neighbors": [-1]} | wanted
+    return server.http.post(f"/v1/graphs/{graph}/samples", json=body)
+
+
+def arrays_of(response):
+    assert response.status_code == 200, response.text
+    return np.load(io.BytesIO(response.content))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {
+            "disjoint": True,
+            "replace": True,
+            "fixed_size": FixedSizeOptions(99, 99, oversize="trim"),
+        },
+        {"subgraph_type": "induced", "weight_attr": "edge_weight"},
+        {"weight_attr": "centrality"},
+    ],
+)
+def test_the_remote_loader_gives_the_local_loaders_batches(server, data, plain, options):
+    data.edge_index[:, :3] = torch.tensor([[5, 7, 7], [5, 9, 9]])  # a loop and one-way repeats
+    data.edge_weight, data.names, data.title = data.edge_attr[:, 0], list(range(200)), "toy"
+    data.brief = data.x.bfloat16()
+    options = options | {"batch_size": 16, "shuffle": True, "seed": 4}
+    local = NeighborLoader(data, [3, 2], data.train_mask, **options)
+    remote = RemoteNeighborLoader(server.url, data, [3, 2], data.train_mask, features=(), **options)
+    for _ in range(2):
+        assert plain(remote) == plain(local)
+    assert (len(remote), remote.padding) == (len(local), local.padding)
+
+
+def test_batches_carry_centrality_and_tables_are_kept_apart(server, data):
+    del data.edge_attr
+    data.edge_index = data.edge_index[:, (data.edge_index < 190).all(dim=0)]  # ten are isolated
+    first = RemoteNeighborLoader(sme.Client(server.url), data, [2], batch_size=200)
+    by_id = RemoteNeighborLoader(server.url, first.graph, [2], batch_size=200)
+    truth = torch.from_numpy(sme.node_features(data, ["centrality"]))
+    assert RemoteNeighborLoader(server.url, data, [2]).tables == first.tables
+
+    data.y = -data.y
+    second = RemoteNeighborLoader(server.url, data, [2], batch_size=200)
+    for loader, sign in (first, 1), (by_id, 1), (second, -1):
+        [batch] = loader
+        assert batch.y.equal(sign * batch.n_id)
+        torch.testing.assert_close(batch.centrality, truth[batch.n_id])
+    with pytest.raises(sme.InputError, match="several tables"):
+        RemoteNeighborLoader(server.url, first.graph, [2])
+
+    server.http.delete(f"/v1/graphs/{first.graph}/tables/{first.tables}").raise_for_status()
+    with pytest.raises(sme.SmeError, match="no tables"):
+        list(first)
+    server.http.delete(f"/v1/graphs/{first.graph}").raise_for_status()
+    with pytest.raises(sme.SmeError, match="no graph"):
+        list(second)
+
+
+def test_rows_follow_integer_labels_and_not_the_files_order(server):
+    graph = server.store("2 0\n2 3\n3 1\n2 1\n")
+    assert arrays_of(ask(server, graph, seeds=[3]))["n_id"].tolist() == [3, 1, 2]
+    x = np.asfortranarray(np.arange(8).reshape(4, 2), ">f4")
+    answer = attach(server, graph, npz(np.savez_compressed, x=x))
+    assert (answer.status_code, answer.json()["kinds"]) == (201, {"x": "node"})
+    batch = arrays_of(ask(server, graph, features=["centrality", "heat"]))
+    assert (batch["n_id"].tolist(), batch["x"].tolist()) == ([0, 2], [[0, 1], [4, 5]])
+    assert (batch["centrality"][0] < batch["centrality"][1]).all()
+    assert (batch["heat"].shape, batch["batch_size"]) == ((2, 3), 1)
+
+
+def test_rows_of_named_nodes_need_their_labels(server):
+    graph = server.store("b a\nb c\n")
+    assert '\\"nodes\\"' in attach(server, graph, npz(y=[1, 2, 3])).text
+    assert attach(server, graph, npz(y=[1, 2, 3], nodes=["c", "a", "b"])).status_code == 201
+    assert arrays_of(ask(server, graph))["y"].tolist() == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "one .npz file"),
+        (b"1,2,3\n", "numpy.savez"),
+        (npz(x=np.ones((3, 2)))[:-30], "numpy.savez"),
+        (npz(x=np.array([{}, {}, {}])), "numpy.savez"),
+        (npz(x=np.ones((4, 2))), "x has 4 rows, but there are 3 nodes"),
+        (npz(y=[]), "y has 0 rows"),
+        (npz(y=["a", "b", "c"]), "not a table"),
+        (npz(y=1), "not a table"),
+        (npz(**{"$array": [1, 2, 3]}), "not a table"),
+        (npz(edge_index=[[0], [2]]), "other edges"),
+        (npz(edge_index=[[0], [3]]), "names the nodes 0 to 3"),
+        (npz(nodes=[0, 0, 1]), "each of the graph's 3 nodes once"),
+        (npz(**{f"a{i}": [1, 2, 3] for i in range(257)}), "256 arrays"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_tables_are_named_and_leave_nothing(server, content, message):
+    graph = server.store("0 1\n1 2\n")
+    answer = attach(server, graph, content)
+    assert answer.status_code in (400, 422)
+    assert message in answer.json()["detail"]
+    assert server.http.get(f"/v1/graphs/{graph}/tables").json() == []
+    assert not list(server.data.glob("files/scratch-*"))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "message"),
+    [
+        ({"seeds": [2]}, "2 is out of range"),
+        ({"seeds": [True]}, "integer"),
+        ({"seeds": [0] * 200_000}, "at most 131072"),
+        ({"num_neighbors": [1] * 17}, "16 hops"),
+        ({"num_neighbors": [2**30], "replace": True}, "leaves room for 8,388,608"),
+        ({"seeds": [0] * 50_000}, "rows would take"),
+        ({"weight_attr": "absent"}, "not a table"),
+        ({"weight_attr": "x"}, "one number for each node"),
+        ({"tables": "0" * 32}, "no tables"),
+        ({"fanout": 3}, "fanout is not an option"),
+    ],
+)
+def test_bad_requests_are_named(server, wanted, message):
+    graph = server.store("0 1\n")
+    attach(server, graph, npz(x=np.ones((2, 5000))))
+    answer = ask(server, graph, features=[], **wanted)
+    assert 400 <= answer.status_code < 500
+    assert message in answer.json()["detail"]
