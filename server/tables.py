@@ -75,7 +75,7 @@ def prepare(graph: Graph, arrays: dict[str, Any]) -> dict[str, Any]:
     counts: dict[Kind, int] = {"node": graph.num_nodes}
     if "edge_index" in arrays:
         given = InEdges.from_edge_index(arrays.pop("edge_index"), graph.num_nodes)
-        if (given.undirected() != edges.undirected()).nnz:
+        if (given.undirected() - edges.undirected()).count_nonzero():
             raise InputError(
                 "edge_index has other edges than the stored graph, directions and loops aside. "
                 "Leave it out, or attach it to its own graph."

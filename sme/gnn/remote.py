@@ -79,7 +79,10 @@ class RemoteNeighborLoader(SeedLoader):
         # What the server does not hold is added to each batch here.
         self._rest = Data(edge_index=torch.empty(2, 0, dtype=torch.long))
         self._rest_kinds: Kinds = {}
-        self.graph, self.tables = (data, tables) if is_stored else self._upload(source)
+        self.graph: str = data
+        self.tables = tables
+        if not is_stored:
+            self.graph, self.tables = self._upload(source)
 
         attached = {each["id"]: each["kinds"] for each in self._get(f"graphs/{self.graph}/tables")}
         if self.tables is None and len(attached) == 1:

@@ -26,7 +26,7 @@ def fitting_kinds(
     """The kinds of which there are as many as the table has rows. `due` must be among them."""
     fits = {kind for kind, count in counts.items() if count == length}
     due = due or FIXED_KINDS.get(name)
-    if due in counts and due not in fits:
+    if due and due in counts and due not in fits:
         raise InputError(
             f"{name} has {length or 0:,} rows, but there are {counts[due]:,} {due}s. "
             f"Give it one for each {due}."
