@@ -1,6 +1,6 @@
 """Race the neighbour loader against pyg-lib and DGL, and compare full fan-out with pyg-lib's.
 
-    python -m bench.sampling [race] [match] [scale] [cache] [padding]
+    python -m bench.sampling [race] [match] [scale] [remote] [cache] [padding]
 
 The peers need an environment of their own: docs/benchmarks.md gives its commands.
 """
@@ -8,8 +8,11 @@ The peers need an environment of their own: docs/benchmarks.md gives its command
 import os
 import resource
 import sys
+import tempfile
 import time
+from functools import partial
 from itertools import islice, pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -18,7 +21,8 @@ from torch_geometric.loader import NeighborLoader as PygLoader
 
 from bench.common import header, row, timed
 from bench.families import power_law
-from sme.gnn import FeatureStore, FixedSizeDataLoader, NeighborLoader
+from sme.gnn import FeatureStore, FixedSizeDataLoader, NeighborLoader, RemoteNeighborLoader
+from tests.processes import serving
 from tests.truth import SHARED
 
 FAN_OUT, BATCH_SIZE, NUM_FEATURES = [15, 10, 5], 1024, 100
@@ -113,6 +117,18 @@ def scale():
         row(f"{size:,}", f"{30 * size:,}", set_up, rates({"": stream})[""], peak.ru_maxrss / 1e6)
 
 
+def remote():
+    """The race's graph through a server on this machine, whose cores the two share."""
+    data = generated()
+    header("features", "upload and set-up, s", "millions of edges a second")
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server:
+        for width in 0, NUM_FEATURES:
+            data.x = torch.rand(data.num_nodes, width) if width else None
+            kind = partial(RemoteNeighborLoader, server.url)
+            set_up, stream = timed(pyg_style, kind, data, features=())
+            row(width, set_up, rates({"": stream})[""])
+
+
 def cache():
     """Hit rates on PubMed, with a tenth of the rows hot and fan-out [10, 10]."""
     arrays = np.load(SHARED / "gnn" / "pubmed.npz")
@@ -147,6 +163,6 @@ def padding():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (race, match, scale, cache, padding)}
+    parts = {part.__name__: part for part in (race, match, scale, remote, cache, padding)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,4 +1,6 @@
 import io
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,3 +154,12 @@ def test_bad_requests_are_named(server, wanted, message):
     answer = ask(server, graph, features=[], **wanted)
     assert 400 <= answer.status_code < 500
     assert message in answer.json()["detail"]
+
+
+def test_the_manuals_examples_run(server, data, tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "gnn.md").read_text("utf-8")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    monkeypatch.chdir(tmp_path)
+    exec(code.replace("localhost:8000", server.url), names := {"data": data})
+    assert "10 batches; padding is" in capsys.readouterr().out
+    assert names["batch"].centrality.shape == (names["batch"].num_nodes, 3)
