@@ -25,7 +25,7 @@ from sme.sampling.neighbours import NeighborOptions, NeighborSampler
 Step = Callable[[Tensor], Tensor]
 
 MAX_REACH = 4  # so many hops hold most of a real graph, and batches no longer save memory
-NUM_PROBES = 4  # nodes on which a layer's reach is tried
+NUM_PROBES = 8  # nodes on which a layer's reach is tried
 SAME = 1e-4  # relative to the largest output: above float32's rounding, below a missing hop
 
 
@@ -145,18 +145,25 @@ class _Run:
 
     def reach(self) -> tuple[int, Tensor]:
         """The hops after which one more changes nothing, and an output. Some layers look far."""
-        edges = self.sampler.edges
-        has_input = np.diff(edges.starts) > 0
-        deep = edges.targets()[has_input[edges.sources] & (edges.sources != edges.targets())]
-        probes = np.unique(np.random.default_rng(0).choice(deep, NUM_PROBES) if len(deep) else [0])
+        probes = _probes(self.sampler.edges)
         near = self.on(probes, 1)
         for hops in range(1, MAX_REACH + 1):
             far = self.on(probes, hops + 1)
-            if torch.allclose(
-                near, far, rtol=0, atol=SAME * float(far.abs().max()), equal_nan=True
-            ):
+            slack = SAME * float(far.nan_to_num().abs().max())
+            if torch.allclose(near, far, rtol=0, atol=slack, equal_nan=True):
                 return hops, near
             near = far
         raise InputError(
             f"{self.layer} reads more than {MAX_REACH} hops, or is random. Run it unbatched."
         )
+
+
+def _probes(edges: InEdges) -> IntArray:
+    """A few nodes that have a second hop. They are drawn evenly: a hub's may be the whole graph."""
+    targets, has_input = edges.targets(), np.diff(edges.starts) > 0
+    deep = np.flatnonzero(
+        np.bincount(targets[has_input[edges.sources] & (edges.sources != targets)])
+    )
+    return (
+        np.random.default_rng(0).permutation(deep)[:NUM_PROBES] if len(deep) else np.zeros(1, int)
+    )

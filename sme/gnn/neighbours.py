@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch_geometric.data import Data
+from torch_geometric.loader import AffinityMixin
 
 from sme.errors import InputError
 from sme.gnn.attributes import as_data, classify_whole, in_edges, to_numpy
@@ -18,7 +19,7 @@ from sme.sampling.sizes import FixedSizeOptions
 from sme.sampling.tables import Kinds
 
 
-class NeighborLoader(SeedLoader):
+class NeighborLoader(SeedLoader, AffinityMixin):  # type: ignore[misc]
     """PyG's `NeighborLoader` for a homogeneous graph, without pyg-lib.
 
     Args:

@@ -80,7 +80,10 @@ class FixedSizeDataLoader(Loader):
 
     def _survey(self, sizes: list[tuple[int, int]]) -> Iterator[Data]:
         """Read each graph once, for a data set may lie on disk."""
+        keys = set(self._graph(0).keys())
         for graph in map(self._graph, range(len(self.dataset))):  # type: ignore[arg-type]
+            if odd := keys.symmetric_difference(graph.keys()):
+                raise InputError(f"Only some graphs have {min(odd)}. Name it in exclude_keys.")
             sizes.append((graph.num_nodes, graph.num_edges))
             yield graph
 

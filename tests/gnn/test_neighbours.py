@@ -1,5 +1,6 @@
 import copy
 import multiprocessing
+import os
 
 import networkx as nx
 import numpy as np
@@ -114,6 +115,12 @@ def test_a_dropped_loader_ends_its_workers_at_once(data):
     assert len(list(loader)) == 2
     del loader
     assert set(multiprocessing.active_children()) <= before
+
+
+def test_workers_can_be_pinned_to_cores(data):
+    loader = NeighborLoader(data, [2], batch_size=100, num_workers=1)
+    with loader.enable_cpu_affinity([min(os.sched_getaffinity(0))]):
+        assert len(list(loader)) == 2
 
 
 def test_seeds_decide_the_batches(data, plain):

@@ -105,4 +105,7 @@ def test_an_attribute_of_varying_shape_is_named(graphs):
         graph.notes = torch.zeros(50 + number)
     with pytest.raises(sme.InputError, match=r"notes .* exclude_keys"):
         list(FixedSizeDataLoader(graphs, 4))
+    del graphs[0].notes
+    with pytest.raises(sme.InputError, match="Only some graphs have notes"):
+        FixedSizeDataLoader(graphs, 4)
     assert "notes" not in next(iter(FixedSizeDataLoader(graphs, 4, exclude_keys=["notes"])))
