@@ -25,7 +25,7 @@ def open_member(source: Source, is_zip: bool) -> Source:
         member = members[name]()
     except InputError:
         raise
-    except (*DAMAGE, tarfile.TarError, RuntimeError, ValueError, OverflowError) as error:
+    except (*DAMAGE, RuntimeError, ValueError, OverflowError) as error:
         raise damaged(source.name, error) from None
     return unpack(member, f"{source.name}/{name if name.isprintable() else '?'}", source.packed)
 

@@ -27,8 +27,8 @@ def decode(name: str, content: bytes, encoding: str, errors: str = "strict") -> 
         raise cannot_decode(name, error) from None
 
 
-def not_text(name: str, line: int, encoding: str) -> InputError:
-    return InputError(f"{name}, line {line}: this is not {encoding} text. {ENCODING_ADVICE}")
+def not_text(name: str, line: int, encoding: str, sign: str = "") -> InputError:
+    return InputError(f"{name}, line {line}: {sign}this is not {encoding} text. {ENCODING_ADVICE}")
 
 
 def cannot_decode(name: str, error: Exception) -> InputError:

@@ -1,6 +1,7 @@
 """Edges as an input lists them, and how they merge into a symmetric matrix."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,12 +70,14 @@ def merge(edges: Edges, *, undirected: bool) -> tuple[Matrix, Notes]:
     keys, weights = _in_order(edges)
     is_first = _starts_a_run(keys)
     keys = keys[is_first]
-    numbered = _symmetric(keys, size)
     repeats = len(is_first) - len(keys)
     if isinstance(weights, Unusable):
         notes = Notes(repeats, weights.has_numbers, fault=weights.reason)
-        return with_values(numbered, np.ones(numbered.nnz)), notes
+        pattern = _symmetric(keys, size, np.ones(len(keys), dtype=bool))
+        return with_values(pattern, np.ones(pattern.nnz)), notes
 
+    # Entries are edge numbers from 1, as SciPy would drop a 0.
+    numbered = _symmetric(keys, size, np.arange(1, len(keys) + 1, dtype=np.int32))
     starts = np.flatnonzero(is_first)
     largest = np.maximum.reduceat(weights, starts)
     conflicts = keys[np.minimum.reduceat(weights, starts) != largest]
@@ -110,11 +113,11 @@ def _starts_a_run(keys: Keys) -> NDArray[np.bool_]:
     return is_first
 
 
-def _symmetric(keys: Keys, size: int) -> "csr_array[np.int32, tuple[int, int]]":
-    """Mirror the upper triangle. Entries are edge numbers from 1, as SciPy would drop a 0."""
+def _symmetric(keys: Keys, size: int, entries: NDArray[Any]) -> Any:
+    """Mirror the upper triangle."""
     indptr = np.searchsorted(keys, np.arange(size + 1) * size).astype(np.int32)
-    numbers = np.arange(1, len(keys) + 1, dtype=np.int32)
-    upper = csr_array((numbers, (keys % size).astype(np.int32), indptr), shape=(size, size))
+    columns = np.remainder(keys, size, out=np.empty(len(keys), np.int32), casting="unsafe")
+    upper = csr_array((entries, columns, indptr), shape=(size, size))
     return upper.maximum(upper.T)
 
 

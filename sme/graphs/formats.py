@@ -31,7 +31,7 @@ class FileFormat(NamedTuple):
 FORMATS = (
     FileFormat("Matrix Market", COMMENTS + rb"(?i:%+ *MatrixMarket)", (".mtx", ".mm"), "mtx"),
     FileFormat("a SciPy matrix", rb"PK\x03\x04.{26}\w+\.npy", (".npz",), "npz"),
-    FileFormat("JSON", rb'\s*(\{\s*["}]|\[\s*[\[\]{])', (".json", ".cyjs"), "json"),
+    FileFormat("JSON", rb'\s*(//[^\n]*\n\s*)*(\{\s*["}]|\[\s*[\[\]{])', (".json", ".cyjs"), "json"),
     FileFormat("GraphML", PROLOGUE + rb"<(\w+:)?graphml[\s>]", (".graphml",), "graphml"),
     FileFormat("GEXF", PROLOGUE + rb"<(\w+:)?gexf[\s>]", (".gexf",), "gexf"),
     FileFormat("HTML or XML", rb"(?i)\s*<(\?xml|!doctype|!--|html)"),

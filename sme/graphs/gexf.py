@@ -12,17 +12,16 @@ from sme.graphs.streams import Source
 def read(source: Source, options: GraphOptions) -> Graph:
     listing = Listing(source.name, options)
     titles: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
-    defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     tags = {"attribute", "node", "edge"}
     for element, ancestors, line in elements(source, options, "gexf", tags):
         get, tag = element.get, element.tag
         if tag == "attribute":
             owner = "edge" if ancestors[-1].get("class") == "edge" else "node"
             title = titles[owner][get("id", "")] = get("title", "")
-            if default := element.findtext("default"):
-                defaults[owner][title] = default
+            if owner == "edge":
+                listing.add_default(title, element.findtext("default"))
             continue
-        attributes = defaults[tag] | element.attrib | _values(element, titles[tag])
+        attributes = element.attrib | _values(element, titles[tag])
         if tag == "node":
             listing.add_node(get("id"), attributes)
         else:

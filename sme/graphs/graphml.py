@@ -13,21 +13,19 @@ from sme.graphs.streams import Source
 def read(source: Source, options: GraphOptions) -> Graph:
     listing = Listing(source.name, options)
     names: dict[str, str] = {}
-    defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
     tags = {"key", "node", "edge", "hyperedge"}
     for element, ancestors, line in elements(source, options, "graphml", tags):
         get = element.get
         if element.tag == "key":
             name = names[get("id", "")] = get("attr.name") or get("id", "")
-            for owner, values in defaults.items():
-                if get("for", "all") in (owner, "all") and (default := element.findtext("default")):
-                    values[name] = default
+            if get("for", "all") in ("edge", "all"):
+                listing.add_default(name, element.findtext("default"))
         elif element.tag == "node":
-            listing.add_node(get("id"), defaults["node"] | _drawn(element) | _data(element, names))
+            listing.add_node(get("id"), _drawn(element) | _data(element, names))
         elif element.tag == "edge":
             usual = "true" if ancestors[-1].get("edgedefault") == "directed" else "false"
             is_arc = get("directed", usual) in ("true", "1")
-            attributes = defaults["edge"] | _data(element, names)
+            attributes = _data(element, names)
             listing.add_edge(line, (get("source"), get("target")), attributes, is_arc)
         else:
             raise InputError(

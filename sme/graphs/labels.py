@@ -12,6 +12,8 @@ from sme.errors import InputError
 Labels = NDArray[Any]
 Indices = NDArray[np.integer[Any]]
 
+PIECE = 2**16  # labels at a time, which stay in the cache
+
 
 def label_array(labels: Collection[Hashable]) -> Labels:
     """Store labels so that `tolist()` returns them as plain Python values."""
@@ -48,17 +50,26 @@ def number_objects(
     return label_array(position), indices
 
 
-def number_integers(labels: Indices) -> tuple[Labels, Indices]:
-    """Do the same for integers, at a cost that depends on their count and not on their size."""
+def number_integers(labels: Indices, out: Indices | None = None) -> tuple[Labels, Indices]:
+    """Do the same for integers, at a cost that depends on their count and not on their size.
+
+    The positions go to `out`, an int32 array that may be `labels` itself.
+    """
     count = len(labels)
     if count and labels.min() >= 0 and labels.max() < 2 * count:  # small enough to index a table
         values = np.arange(int(labels.max()) + 1)
     else:
         values, labels = np.unique(labels, return_inverse=True)
+    # In pieces, since fresh memory for whole copies would cost more than the work.
+    pieces = [slice(start, start + PIECE) for start in range(0, count, PIECE)]
     first = np.full(len(values), count, dtype=np.uint32)
-    np.minimum.at(first, labels, np.arange(count, dtype=np.uint32))
+    for piece in pieces:
+        np.minimum.at(first, labels[piece], np.arange(*piece.indices(count), dtype=np.uint32))
     used = np.flatnonzero(first < count)
     used = used[np.argsort(first[used])]
     position = np.empty(len(values), dtype=np.int32)
     position[used] = np.arange(len(used))
-    return values[used], position[labels]
+    indices = np.empty(count, dtype=np.int32) if out is None else out
+    for piece in pieces:
+        indices[piece] = position.take(labels[piece].astype(np.intp))
+    return values[used], indices

@@ -6,7 +6,14 @@ from statistics import mode
 
 from sme.errors import InputError, LimitError
 from sme.graphs.columns import choose_columns, direction_column
-from sme.graphs.headers import counts_rows, filled_columns, is_header, is_number, may_be_header
+from sme.graphs.headers import (
+    FEW_ROWS,
+    counts_rows,
+    filled_columns,
+    is_header,
+    is_number,
+    may_be_header,
+)
 from sme.graphs.limits import MAX_COLUMNS
 from sme.graphs.options import GraphOptions
 from sme.graphs.table import WHITESPACE, split
@@ -57,6 +64,8 @@ def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Lay
     if (index := _find_header(rows, options)) is not None:
         (number, line), header = filled[index]
         rows = rows[index + 1 :]
+        if rows and not "".join(rows[0]).strip("-="):  # a rule under the header, or no units
+            number, rows = filled[index + 1][0][0], rows[1:]
         if all(len(row) == len(header) + 1 and row[-1] for row in rows) and counts_rows(rows):
             header = ["", *header]  # R's write.table gives the row numbers no heading
     else:
@@ -103,6 +112,9 @@ def _is_incidental(separator: str, split_lines: list[str], lines: list[str]) -> 
     if separator != "\t":  # such as a decimal comma in the third column
         pattern = re.compile(rf"[^\s{separator}]+\s+[^\s{separator}]+\s+\S*\d[{separator}]\d")
         return all(map(pattern.match, split_lines))
+    first, *below = (line.split("\t") for line in split_lines)
+    if split_lines[0] != lines[0] and is_header(first, below):  # under a title
+        return False
     lines = [line.partition(" #")[0] for line in lines]
     if len({len(line.split()) for line in lines}) > 1:
         return False
@@ -152,11 +164,11 @@ def _find_header(rows: list[list[str]], options: GraphOptions) -> int | None:
         if _has_chosen_names(row, options):
             return index
         # Notes such as "Date,2024-01-31" look like edges, so the plainest header may follow them.
-        is_plain = {"source", "target"} <= set(map(plain, row))
+        below = rows[index + 1 :]
+        is_plain = {"source", "target"} <= set(map(plain, row)) or _heads_ids(row, below)
         if is_plain and row in rows[:index]:
             break
         may_be = is_plain or (not past_an_edge and _width(row) >= usual_width)
-        below = rows[index + 1 :]
         if may_be and is_header(row, below):
             return index
         if not past_an_edge and _width(row) == usual_width - 1 and _heads_row_numbers(row, below):
@@ -165,6 +177,11 @@ def _find_header(rows: list[list[str]], options: GraphOptions) -> int | None:
     if options.header:
         return next(index for index, row in enumerate(rows) if _width(row) >= min(usual_width, 2))
     return None
+
+
+def _heads_ids(row: Row, below: list[list[str]]) -> bool:
+    cells = [cell for end in named_ends(row) or () for cell in _cells(below, end)]
+    return len(cells) > FEW_ROWS and all(map(is_number, cells))
 
 
 def _heads_row_numbers(row: Row, below: list[list[str]]) -> bool:

@@ -74,6 +74,10 @@ class Listing:
         self._numbers.append(number)
         self._arcs.append(is_arc)
 
+    def add_default(self, name: str, value: str | None) -> None:
+        """Give an edge attribute's value on edges that lack it."""
+        self._weights.add(None, {name: value or ""})
+
     def build(self, *, directed: bool = False, prefer_ids: bool = False) -> Graph:
         """`directed` makes every edge an arc. With `prefer_ids`, only serial ids yield to names."""
         rows = self._rows or {id: row for row, id in enumerate(dict.fromkeys(self._ends))}
@@ -114,15 +118,16 @@ class Listing:
         return labels if len(set(labels)) == len(ids) else ids
 
     def _checked_weights(self) -> Weights:
-        """As in networkx, an edge without the attribute has weight 1."""
+        """As in networkx, an edge without the attribute or a default has weight 1."""
         written = self._weights.values()
         if not written and self._numbers:
             others = [*self._weights.seen][:20]
             advice = f"Name one of {others} with weight=" if others else "Add them"
             return no_weights(self._origin, advice)
-        values = np.ones(len(self._numbers))
+        default = written.pop(None, 1)
+        values = np.full(len(self._numbers), _as_float(default))
         values[list(written)] = list(map(_as_float, written.values()))
-        return checked(values, lambda edge: (self._place(edge), written[edge]))
+        return checked(values, lambda edge: (self._place(edge), written.get(edge, default)))
 
 
 def several_graphs(origin: str) -> InputError:

@@ -53,6 +53,7 @@ def elements(
         )
 
     parser.buffer_text = True
+    parser.specified_attributes = True  # a DTD's defaults could repeat a long text endlessly
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity

@@ -7,6 +7,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable
+from tarfile import TarError
 from typing import Any
 from zipfile import BadZipFile
 
@@ -14,7 +15,7 @@ from sme.errors import InputError
 from sme.graphs.limits import check_bytes, check_held
 
 HEAD_BYTES = 2**16  # enough to see a format's signature behind a licence, and how lines differ
-DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile
+DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, TarError
 
 
 def _open_zstandard(stream: Any) -> Any:

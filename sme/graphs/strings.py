@@ -1,11 +1,11 @@
 """Number the labels of a text file in order of first appearance."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from sme.graphs.arrow import Strings, from_numpy, take, to_numpy
 from sme.graphs.labels import Indices, Labels, number_integers
@@ -13,9 +13,9 @@ from sme.graphs.table import INT64_DIGITS
 from sme.graphs.threads import in_order
 
 # One hash table of a million names misses the cache on each look-up. Split into this many parts
-# by their last bytes, they number three times as fast.
+# by a few of their bytes, they number four times as fast.
 PART_BITS = 6
-MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, which spreads any bits upwards
+MIXER = 37  # odd, so that each byte moves the part
 
 
 class Parted:
@@ -25,7 +25,8 @@ class Parted:
         parts = _parts(strings)
         self.order = np.argsort(parts, kind="stable").astype(np.int32)
         self.counts = np.bincount(parts, minlength=1 << PART_BITS)
-        grouped, bounds = take(strings, self.order), [0, *np.cumsum(self.counts).tolist()]
+        grouped = take(strings, self.order).cast(pa.large_string())  # a part may pass 2 GiB
+        bounds = [0, *np.cumsum(self.counts).tolist()]
         self.parts = [grouped[start:stop] for start, stop in pairwise(bounds)]
 
 
@@ -45,12 +46,13 @@ def prepare(cells: Strings) -> Prepared:
 def number(blocks: list[Prepared]) -> tuple[Labels, Indices]:
     integers = [block for block in blocks if not isinstance(block, Parted)]
     if len(integers) == len(blocks):
-        numbers, indices = number_integers(np.concatenate([np.empty(0, np.int32), *integers]))
+        codes = np.concatenate([np.empty(0, np.int32), *integers])
+        numbers, indices = number_integers(codes, out=codes if codes.dtype == np.int32 else None)
         names = _as_strings(numbers)
     else:
         parted = [x if isinstance(x, Parted) else Parted(_as_strings(x)) for x in blocks]
         distinct, codes = _encode(parted)
-        used, indices = number_integers(codes)
+        used, indices = number_integers(codes, out=codes)
         names = take(distinct, used)
     return np.array(names.to_pylist(), dtype=object), indices
 
@@ -61,30 +63,29 @@ def _encode(blocks: list[Parted]) -> tuple[Strings, Indices]:
     distinct, codes = zip(*in_order(_encode_part, parts), strict=True)
     firsts = np.cumsum([0, *map(len, distinct[:-1])], dtype=np.int32)
 
-    def restore(index: int) -> Indices:
-        block = blocks[index]
+    joined = np.empty(sum(len(block.order) for block in blocks), dtype=np.int32)
+    start = 0
+    for index, block in enumerate(blocks):
         grouped = np.concatenate([part[index] for part in codes]) + np.repeat(firsts, block.counts)
-        restored = np.empty_like(grouped)
-        restored[block.order] = grouped
-        return np.asarray(restored)
-
-    return pa.concat_arrays(distinct), np.concatenate([*in_order(restore, range(len(blocks)))])
+        joined[start:][block.order] = grouped
+        start += len(grouped)
+    return pa.concat_arrays(distinct), joined
 
 
 def _encode_part(pieces: tuple[Strings, ...]) -> tuple[Strings, list[Indices]]:
-    encoded = pa.concat_arrays([x.cast(pa.large_string()) for x in pieces]).dictionary_encode()
+    encoded = pa.concat_arrays(pieces).dictionary_encode()
     return encoded.dictionary, np.split(to_numpy(encoded.indices), np.cumsum([*map(len, pieces)]))
 
 
-def _parts(strings: Strings) -> Any:
-    """A hash of each string's last eight bytes."""
+def _parts(strings: Strings) -> NDArray[np.uint8]:
+    """A hash of the last byte in each quarter of a string, which must not be empty."""
     _, offsets, data = strings.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
-    padded = bytes(8) + data.to_pybytes()
-    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))[bounds[1:]]
-    words >>= (8 * np.maximum(8 - np.diff(bounds), 0)).astype(np.uint8)
-    words *= MIXER
-    return (words >> np.uint64(64 - PART_BITS)).astype(np.uint8)
+    bounds = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset).astype(np.intp)
+    content, lasts, lengths = np.frombuffer(data, np.uint8), bounds[1:] - 1, np.diff(bounds)
+    mixed = content.take(lasts)
+    for quarters in 1, 2, 3:
+        mixed = mixed * MIXER + content.take(lasts - (quarters * lengths >> 2))
+    return mixed % (1 << PART_BITS)
 
 
 def _as_strings(numbers: Indices) -> Strings:

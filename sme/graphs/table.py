@@ -41,6 +41,8 @@ class Table:
 
     def columns(self, *columns: int) -> Strings:
         """Return the cells of these columns row by row. Those past a row's end are empty."""
+        if columns == tuple(range(len(columns))) and (np.diff(self.offsets) == len(columns)).all():
+            return self.cells
         places = np.column_stack([self.offsets[:-1] + column for column in columns])
         for column in places.T:
             column[column >= self.offsets[1:]] = len(self.cells)
@@ -91,8 +93,9 @@ def _split_quoted(lines: Lines, separator: str) -> tuple[Lines, Strings]:
     rows, starts = [], [0]
     try:
         for row in reader:
-            written = "".join(text[starts[-1] : reader.line_num])
-            rows.append([_trimmed(cell, written) for cell in row])
+            if any(cell != cell.strip() for cell in row):
+                row = _trimmed(row, "".join(text[starts[-1] : reader.line_num]))
+            rows.append(row)
             starts.append(reader.line_num)
     except csv.Error as error:
         raise InputError(
@@ -103,10 +106,10 @@ def _split_quoted(lines: Lines, separator: str) -> tuple[Lines, Strings]:
     return first_lines, pa.array(rows, pa.list_(pa.string()))
 
 
-def _trimmed(cell: str, written: str) -> str:
-    """The csv module does not say whether a cell was in quotes, which keep its spaces."""
-    bare = cell.strip()
-    return bare if bare == cell or '"{}"'.format(cell.replace('"', '""')) not in written else cell
+def _trimmed(row: list[str], written: str) -> list[str]:
+    """The csv module does not say which cells were in quotes, and so keep their spaces."""
+    quoted = {cell.replace('""', '"') for cell in re.findall(r'"((?:[^"]|"")*)"', written)}
+    return [cell if cell in quoted else cell.strip() for cell in row]
 
 
 def matches(cells: Strings, pattern: str) -> NDArray[np.bool_]:

@@ -82,9 +82,9 @@ def _blocks(source: Source, encoding: str) -> Iterator[Lines]:
         except UnicodeEncodeError as error:  # on the stand-in for a byte that did not decode
             line = number + error.object.count("\n", 0, error.start)
             raise not_text(source.name, line, encoding) from None
-        if b"\0" in content:  # as in UTF-16 that is read as UTF-8
+        if b"\0" in content:
             line = number + content.count(b"\n", 0, content.index(b"\0"))
-            raise not_text(source.name, line, encoding)
+            raise not_text(source.name, line, encoding, "a NUL byte shows that ")
         lines = pc.split_pattern(one_string(content), "\n").values
         yield Lines(source.name, lines, np.arange(number, number + len(lines)))
         number += len(lines)

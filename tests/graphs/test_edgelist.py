@@ -46,6 +46,7 @@ CLEAN = {
     "MATLAB": "EndNodes_1,EndNodes_2,Weight\na,b,1.5\nb,c,2\n",
     "Cytoscape": "SUID,interaction,shared name,weight\n7,pp,a (pp) b,1.5\n8,pp,b (pp) c,2\n",
     "empty last cells left out": "source,target,weight,note\na,b,1.5\nb,c,2,x\n",
+    "a rule under the header": "from to weight\n---- -- ------\na b 1.5\nb c 2\n",
     "long preamble": "# licence\n" * 200_000 + "a b 1.5\nb c 2\n",
 }
 
@@ -85,6 +86,8 @@ def test_saved_forms_read_alike(read, edges, form):
         ("source,target,2019\nx,y,3\n", ["x", "y"]),
         ("V1,V2\nx,y\n", ["x", "y"]),
         ("0,1\nx,y\n", ["x", "y"]),
+        ("Our links\t\n\t\nx\ty\n1\t2\n", ["1", "2"]),
+        ("Our links\nfrom to\n1 2\n2 3\n", ["1", "2", "3"]),
         # … and a first edge never becomes a header.
         ("Hund,Katze\nKatze,Maus\n", ["Hund", "Katze", "Maus"]),
         ("RDD SFO\nEUG SLC\n", ["RDD", "SFO", "EUG", "SLC"]),
