@@ -2,6 +2,8 @@
 
 import * as api from "./api.js";
 
+const BAD_REQUEST = 400;
+
 export class Source {
   /** Takes a `name`, and a `file`, an example's `path` and `credit`, or a stored `graph`. */
   constructor(fields) {
@@ -17,6 +19,7 @@ export class Source {
   }
 
   async store(task) {
+    if (this.file?.size === 0) throw new api.Problem(`${this.name} is empty.`, BAD_REQUEST);
     task.step(`Reading ${this.name}`);
     const sent = JSON.stringify(this.reading);
     const query = { name: this.name, ...(this.file ? this.reading : { keep: false }) };

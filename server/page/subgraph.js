@@ -4,6 +4,7 @@ import { byId, canvas, svg } from "./dom.js";
 import { counted, fromLog, whole } from "./format.js";
 
 const MARGIN = { x: 44, y: 30 }; // pixels, for the outermost labels
+const RADIUS = { least: 4, most: 16 }; // pixels; a smaller node is hard to point at
 const CLEARANCE = 3; // pixels between a label and the nodes that it does not name
 const MAX_LETTERS = 22;
 const LEAST_RANGE = 0.2; // of the log values, so that nearly equal ones look nearly equal
@@ -17,7 +18,7 @@ let marks;
 export function show(given) {
   const { nodes, edges } = (drawing = given);
   byId("drawing-caption").textContent =
-    `${counted(nodes.length, "node")}, and the ${counted(edges.length, "edge")} between them`;
+    `${counted(nodes.length, "node")}, and ${counted(edges.length, "edge")} between them`;
   paint(draw);
 }
 
@@ -74,11 +75,14 @@ function place(nodes, width, height) {
   }
   const weights = spread("log_value", LEAST_RANGE * Math.min(nodes[0]?.log_value, 1) || 1);
   const [xs, ys] = [spread("x", 1), spread("y", 1)];
-  const largest = Math.min(16, 0.16 * Math.sqrt((width * height) / nodes.length));
+  const largest = Math.min(
+    RADIUS.most,
+    RADIUS.least + Math.sqrt((width * height) / nodes.length) / 8,
+  );
   return weights.map((weight, each) => ({
     x: MARGIN.x + xs[each] * (width - 2 * MARGIN.x),
     y: MARGIN.y + ys[each] * (height - 2 * MARGIN.y),
-    r: largest * (0.35 + 0.65 * weight),
+    r: RADIUS.least + (largest - RADIUS.least) * weight,
     weight,
   }));
 }
@@ -109,7 +113,9 @@ function label(texts, points, width, height) {
       w,
       h,
     }));
-    const free = sides.find((side) => taken.every((box, k) => k === each || !overlap(side, box)));
+    const own = { x, y, w: r, h: r }; // the picture's border can push a label back onto its node
+    const obstacles = taken.with(each, own);
+    const free = sides.find((side) => !obstacles.some((box) => overlap(side, box)));
     if (free) taken.push(free);
     else text.classList.add("crowded");
     for (const axis of "xy") text.setAttribute(axis, (free ?? sides[0])[axis]);
