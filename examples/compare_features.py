@@ -5,7 +5,8 @@
 `skip-links` is generated: 15 graphs of each of ten kinds, in which every node has degree 4 (Murphy
 et al. 2019). A file holds `edge_index`, and either node labels `y` or the `graph_indicator` and
 `graph_labels` of a set of graphs. It may add the masks of a split, and features as the CSR parts
-`x_data`, `x_indices`, `x_indptr` and `x_shape`. Ours are appended to those as they come.
+`x_data`, `x_indices`, `x_indptr` and `x_shape`. Ours are appended to those as they come, and
+in the last column times their typical nonzero entry.
 
 Each cell is the test accuracy at the best validation epoch: its mean and standard error over ten
 seeds. A seed also draws the split, 60:20:20, unless the file has one.
@@ -71,6 +72,10 @@ def columns(graphs, kind):
         return np.vstack(sme.node_features(graphs, [kind]))
     logs = np.log1p(np.concatenate([graph.sum(axis=1) for graph in graphs]))
     return logs[:, None] / logs.max()
+
+
+def typical(x):
+    return np.sqrt(np.mean(x[x != 0] ** 2))
 
 
 class RowMeans(torch.autograd.Function):
@@ -139,16 +144,19 @@ def train(model, x, labels, training, validation, test):
     return max(reversed(history), key=lambda pair: pair[0])[1]
 
 
-def cell(task, kinds):
-    found = 100 * np.array(list(accuracies(task, [columns(task.graphs, kind) for kind in kinds])))
+def cell(task, kinds, factor=1):
+    features = [factor * columns(task.graphs, kind) for kind in kinds]
+    found = 100 * np.array(list(accuracies(task, features)))
     return f"{found.mean():.1f} ± {found.std(ddof=1) / len(found) ** 0.5:.1f}"
 
 
 if __name__ == "__main__":
     names = sys.argv[1:] or sys.exit(__doc__)
     torch.set_num_threads(1)
-    print("| data |", " | ".join(CHOICES), "|\n" + "|---" * (len(CHOICES) + 1) + "|")
+    titles = "data", *CHOICES, "all three, scaled to x"
+    print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
     for name in names:
         task = load(name)
-        cells = (cell(task, kinds) for kinds in CHOICES.values())
+        cells = [cell(task, kinds) for kinds in CHOICES.values()]
+        cells.append("" if task.x is None else cell(task, CHOICES["all three"], typical(task.x)))
         print("|", " | ".join([Path(name).stem, *cells]), "|", flush=True)
