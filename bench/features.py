@@ -33,14 +33,21 @@ def walk(matrix, **options):
 
 
 def accuracy():
+    """Each figure is the worst of three seeds."""
     header("graph", "nodes", "rows within 2%", "95% within", "stated", "worst", "least", "probes")
     for name in real_names():
         matrix = real_graph(name)
-        size, result = matrix.shape[0], walk(matrix)
+        size, runs = matrix.shape[0], [walk(matrix, seed=seed) for seed in range(3)]
         nodes = np.random.default_rng(1).permutation(size)[: size if size <= FULL_TRUTH else SAMPLE]
-        errors = row_errors(result.values[nodes], exact_returns(matrix, nodes=nodes))
-        found = f"{np.mean(errors <= 0.02):.1%}", np.quantile(errors, 0.95), result.error
-        row(name, f"{size:,}", *found, errors.max(), float(result.values.min()), result.probes)
+        truth = exact_returns(matrix, nodes=nodes)
+        errors = np.array([row_errors(run.values[nodes], truth) for run in runs])
+        share, usual = (
+            np.mean(errors <= 0.02, axis=1).min(),
+            np.quantile(errors, 0.95, axis=1).max(),
+        )
+        stated, probes = max(run.error for run in runs), max(run.probes for run in runs)
+        least = min(float(run.values.min()) for run in runs)
+        row(name, f"{size:,}", f"{share:.1%}", usual, stated, errors.max(), least, probes)
 
 
 def speed():

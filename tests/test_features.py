@@ -9,7 +9,8 @@ from scipy.sparse.linalg import expm_multiply
 
 import sme
 from bench.families import grid, power_law, reweighted
-from sme.features import FeatureOptions, compute_features, node_features, random_walk_returns
+from sme import node_features, random_walk_returns
+from sme.features import FeatureOptions, compute_features
 from sme.graphs import as_graph
 from tests.truth import SHARED, adjacency, log_excess
 from tests.walk_truth import exact_heat, exact_returns, row_errors

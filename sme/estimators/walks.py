@@ -10,12 +10,13 @@ block has X above Y, and the host multiplies the halves.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from sme.arrays import FloatArray, IntArray
-from sme.backends import Operator, Probes
+from sme.backends import Operator, Probes, spread, spread_sum
 
 _STEP = np.array([[1.0, 0.0, 0.0]])  # the term x ← M·x
 
@@ -26,27 +27,34 @@ def num_steps(mixes: FloatArray) -> int:
 
 
 def sample(operator: Operator, probes: Probes, mixes: FloatArray, paired: bool) -> FloatArray:
-    """A row for each mix. Unbiased, and exact if no two connected nodes share a colour."""
-    found = np.zeros((len(mixes), len(probes.nodes)), operator.precision)
-    for block in probes.blocks(operator.block_width):
-        found += sample_block(operator, block, mixes, paired)
-    return found
+    """A row for each mix, without its power 0.
 
-
-def sample_block(operator: Operator, probes: Probes, mixes: FloatArray, paired: bool) -> FloatArray:
-    """One block's share of `sample`. The power 0 is left out."""
-    found = np.zeros((len(mixes), len(probes.nodes)), operator.precision)
-    diagonals = _paired_dots(operator, probes, "i") if paired else _row_dots(operator, probes)
-    for weights, diagonal in zip(mixes.T[1:], diagonals, strict=False):
-        for row in np.flatnonzero(weights):
-            found[row] += float(weights[row]) * diagonal.astype(found.dtype, copy=False)
-    return found
+    Unbiased, and exact if no two connected nodes share a colour.
+    """
+    return spread_sum(partial(_sample_here, mixes, paired), operator, probes)
 
 
 def at_nodes(operator: Operator, nodes: IntArray, mixes: FloatArray, paired: bool) -> FloatArray:
     """What `sample` estimates, at these nodes and exactly, from a unit probe for each."""
+    units = Probes.units(operator.size // (1 + paired), nodes)
+    return np.hstack(spread(partial(_at_nodes_here, mixes, paired), operator, units))
+
+
+def _sample_here(mixes: FloatArray, paired: bool, operator: Operator, probes: Probes) -> FloatArray:
+    found = np.zeros((len(mixes), len(probes.nodes)), operator.precision)
+    for block in probes.blocks(operator.block_width):
+        diagonals = _paired_dots(operator, block, "i") if paired else _row_dots(operator, block)
+        for weights, diagonal in zip(mixes.T[1:], diagonals, strict=False):
+            for row in np.flatnonzero(weights):
+                found[row] += float(weights[row]) * diagonal.astype(found.dtype, copy=False)
+    return found
+
+
+def _at_nodes_here(
+    mixes: FloatArray, paired: bool, operator: Operator, units: Probes
+) -> FloatArray:
     found, count = [], len(mixes.T) - 1
-    for block in Probes.units(operator.size // (1 + paired), nodes).blocks(operator.block_width):
+    for block in units.blocks(operator.block_width):
         if paired:
             dots = np.array(list(islice(_paired_dots(operator, block, "j"), count)))
         else:

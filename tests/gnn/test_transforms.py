@@ -1,6 +1,8 @@
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -11,6 +13,7 @@ import torch_geometric.transforms as pyg
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from torch_geometric import EdgeIndex
 from torch_geometric.data import Batch, Data, HeteroData
 
 import sme
@@ -172,6 +175,19 @@ def test_the_text_that_pyg_keys_its_cache_on_shows_what_changes_the_result():
     assert (
         repr(AddRandomWalkPE(16)) == "AddRandomWalkPE(walk_length=16, attr_name='random_walk_pe')"
     )
+
+
+def test_an_edge_index_of_pygs_own_class():
+    data = as_data(GRAPHS[0])
+    expected = encode(data)
+    data.edge_index = EdgeIndex(data.edge_index.int())
+    assert_allclose(encode(data), expected)
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[2] / "docs" / "features.md").read_text("utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names := {})
+    assert (names["x"].shape, names["data"].subgraph_centrality.shape) == ((34, 22), (34, 2))
 
 
 WORKERS = """

@@ -1,3 +1,0 @@
-"""Moved to sme.backends.threads."""
-
-from sme.backends.threads import serial_blas as serial_blas
