@@ -77,8 +77,7 @@ async def get_result(request: Request, id: str, query: Annotated[ResultQuery, Qu
     """What the request that started the job would have answered, unless another view is given."""
     job = service_of(request).jobs.get(id)
     await waiting.wait_for(request, job, query.wait)
-    asked = View.model_fields.keys() & request.query_params.keys()
-    return await waiting.answer(request, job, query.model_dump(include=asked))
+    return await waiting.answer(request, job, waiting.view(request, query))
 
 
 @router.get("/jobs/{id}/events", response_class=Response, responses=schemas.EVENTS)

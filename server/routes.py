@@ -79,25 +79,22 @@ def _add_route(name: str, kind: Kind) -> None:
     bases = (_Computing, View) if kind.result is Centrality else (_Computing,)
 
     async def compute(request: Request, query: Any) -> Response:
-        options, ids = _checked(kind.options, query.model_dump()), query.graph
-        if compares and request.headers.get("Content-Type", "").startswith("application/json"):
-            ids = ids + (await _json_body(request, _Compared)).graphs
-            return await start(request, query, options, ids, uploads.Uploads(request))
+        options, view = _checked(kind.options, query.model_dump()), waiting.view(request, query)
+        is_json = request.headers.get("Content-Type", "").startswith("application/json")
+        if compares and is_json and not query.graph:
+            sources = waiting.stored(
+                request, (await _json_body(request, _Compared)).graphs, options
+            )
+            work = Work(kind=name, sources=sources, options=options)
+            return await waiting.run(request, work, query.wait)
         _admit(request)
         async with uploads.receiving(request, query.name) as files:
-            return await start(request, query, options, ids, files)
-
-    async def start(
-        request: Request, query: Any, options: Any, ids: list[str], files: uploads.Uploads
-    ) -> Response:
-        sources = waiting.stored(request, ids, {} if files else options)
-        sources += map(waiting.uploaded, files)
-        if not compares:
-            _expect_one(len(sources))
-        view = query.model_dump(include=set(View.model_fields))
-        asked = {field: value for field, value in view.items() if field in request.query_params}
-        work = Work(kind=name, sources=sources, options=options, view=asked)
-        return await waiting.run(request, work, query.wait, files)
+            sources = waiting.stored(request, query.graph, {} if files else options)
+            sources += map(waiting.uploaded, files)
+            if not compares:
+                _expect_one(len(sources))
+            work = Work(kind=name, sources=sources, options=options, view=view)
+            return await waiting.run(request, work, query.wait, files)
 
     compute.__annotations__["query"] = _query(name, kind.options, *bases)
     router.post(

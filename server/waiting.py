@@ -39,6 +39,11 @@ def stored(request: Request, ids: list[str], options: dict[str, Any]) -> list[So
     return [Source(name=graph.name, edges=graph.size, graph=graph.id) for graph in graphs]
 
 
+def view(request: Request, query: BaseModel) -> dict[str, Any]:
+    """What the query string itself says about how to show a ranking."""
+    return query.model_dump(include=View.model_fields.keys() & request.query_params.keys())
+
+
 async def run(
     request: Request, work: Work, wait: float | None, uploads: Uploads | None = None
 ) -> Response:
@@ -88,7 +93,7 @@ async def wait_for(request: Request, job: Job, seconds: float | None) -> bool:
     return not gone.is_set()
 
 
-async def answer(request: Request, job: Job, view: dict[str, Any]) -> Response:
+async def answer(request: Request, job: Job, asked: dict[str, Any]) -> Response:
     service, state = service_of(request), job.state
     if state.error:
         return problems.respond(state.error)
@@ -98,7 +103,7 @@ async def answer(request: Request, job: Job, view: dict[str, Any]) -> Response:
         graph = service.graphs.get(state.graphs[0])
         status = HTTPStatus.CREATED if request.method == "POST" else HTTPStatus.OK
         return _located(request, graph, f"graphs/{graph.id}", status)
-    shown, accept = View(**(view or job.work.view)), request.headers.get("Accept", "")
+    shown, accept = View(**(asked or job.work.view)), request.headers.get("Accept", "")
     return await run_in_threadpool(answers.render, service, job.record, shown, accept)
 
 
