@@ -15,7 +15,7 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from sme.errors import InputError
-from sme.server import keys, monitoring, problems, resources, routes, samples
+from sme.server import keys, monitoring, page, problems, resources, routes, samples
 from sme.server.access import guard, is_loopback
 from sme.server.folders import open_store
 from sme.server.graphs import Graphs
@@ -54,6 +54,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
         guarded.append(Depends(HTTPBearer(auto_error=False)))
     for router in GUARDED:
         app.include_router(router, dependencies=guarded, responses=problems.SCHEMA)
+    app.include_router(page.router)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:

@@ -4,8 +4,7 @@ from http import HTTPStatus
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic import BaseModel, Field, create_model
 
 from sme.errors import InputError
 from sme.graphs import GraphOptions
@@ -19,7 +18,6 @@ from sme.server.schemas import Count, Id, View, Wait
 from sme.server.service import service_of
 from sme.spectra import MAX_COMPARED
 
-MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
 MAX_PARTS = 1_000_000  # four times the molecules of ZINC
 
 router = APIRouter(prefix="/v1")
@@ -83,7 +81,7 @@ def _add_route(name: str, kind: Kind) -> None:
         is_json = request.headers.get("Content-Type", "").startswith("application/json")
         if compares and is_json and not query.graph:
             sources = waiting.stored(
-                request, (await _json_body(request, _Compared)).graphs, options
+                request, (await uploads.json_body(request, _Compared)).graphs, options
             )
             work = Work(kind=name, sources=sources, options=options)
             return await waiting.run(request, work, query.wait)
@@ -138,7 +136,7 @@ _ORDER = {"required": True, "content": {"application/json": {"schema": Order.mod
 )
 async def start_job(request: Request) -> Response:
     """Run one computation on many stored graphs. Several results come as a list."""
-    order = await _json_body(request, Order)
+    order = await uploads.json_body(request, Order)
     if order.kind not in KINDS:
         raise InputError(f"There is no such kind. Choose from {', '.join(KINDS)}.")
     if order.sizes and len(order.graphs) > 1:
@@ -154,7 +152,7 @@ async def start_job(request: Request) -> Response:
 
 def _admit(request: Request) -> None:
     """Refuse a large body before it is sent. A small one may have a stored answer."""
-    if (size := uploads.declared_size(request)) > MAX_JSON_BYTES:
+    if (size := uploads.declared_size(request)) > uploads.MAX_JSON_BYTES:
         service_of(request).jobs.admit(size // waiting.BYTES_PER_EDGE)
 
 
@@ -164,11 +162,3 @@ def _expect_one(count: int) -> None:
             f"The request has {count} graphs, and needs one: as its body "
             "(curl --data-binary @edges.txt), or a stored one (?graph=ID)."
         )
-
-
-async def _json_body(request: Request, model: type[BaseModel]) -> Any:
-    body = b"".join([chunk async for chunk in uploads.limited(request, MAX_JSON_BYTES)])
-    try:
-        return model.model_validate_json(body)
-    except ValidationError as error:
-        raise RequestValidationError(error.errors()) from None

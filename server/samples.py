@@ -12,7 +12,6 @@ from sme import packing
 from sme.errors import InputError
 from sme.sampling.tables import write_npz
 from sme.server import batches, tables, uploads
-from sme.server.routes import _json_body
 from sme.server.schemas import Id
 from sme.server.service import Service, service_of
 
@@ -67,7 +66,7 @@ def delete_tables(request: Request, id: Id, name: Id) -> None:
 )
 async def draw_sample(request: Request, id: Id) -> Response:
     """A mini-batch as an .npz file: PyG's batch attributes, the tables' rows and the features."""
-    wanted = await _json_body(request, batches.Wanted)
+    wanted = await uploads.json_body(request, batches.Wanted)
     source = await run_in_threadpool(_source, service_of(request), id, wanted.tables)
     await source.prepare(request, wanted)
     is_packed, body = packing.MEDIA_TYPE in request.headers.get("Accept", ""), io.BytesIO()

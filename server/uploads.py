@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
@@ -20,6 +22,7 @@ from sme.server.settings import GIBIBYTE
 
 MAX_FILES = 1000  # in one form; each takes a few milliseconds to store
 MAX_PART_HEADERS = 1 << 14  # bytes, as for the request's own headers
+MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
 BODY_NAME = "the request's body"
 
 _BINARY = {"type": "string", "format": "binary"}
@@ -89,6 +92,15 @@ async def receiving(request: Request, name: str | None = None) -> AsyncIterator[
             if uploads and media_type.lower() == b"application/x-www-form-urlencoded":
                 _refuse_joined_lines(uploads[0].path)
         yield uploads
+
+
+async def json_body(request: Request, model: type[BaseModel]) -> Any:
+    """A body that is not a file. Unlike FastAPI's own reading, this has a limit."""
+    body = b"".join([chunk async for chunk in limited(request, MAX_JSON_BYTES)])
+    try:
+        return model.model_validate_json(body)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
 
 
 def declared_size(request: Request) -> int:

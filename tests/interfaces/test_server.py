@@ -74,6 +74,7 @@ def test_a_value_past_float64_is_null(server):
         ("a b 1\nb c nan\n", {"weighted": True}, 400, "line 2"),
         ("a -> b\nb -> c\n", {}, 400, "undirected="),
         (EDGE, {"beta": "nan"}, 400, "beta"),
+        (EDGE, {"graph": "../store.sqlite"}, 400, "graph"),
         (EDGE, {"top": -1}, 400, "top"),
         (EDGE, {"exacttop": 5}, 400, "exacttop"),
         (EDGE, {"device": "abacus"}, 400, "scipy"),
@@ -133,7 +134,13 @@ def test_the_token_opens_the_api_and_health_needs_none(guarded_server):
 
 
 @pytest.mark.parametrize(
-    "headers", [{"Origin": "https://other.example"}, {"Origin": "null"}, {"Host": "other.example"}]
+    "headers",
+    [
+        {"Origin": "https://other.example"},
+        {"Origin": "null"},
+        {"Host": "other.example"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
 )
 def test_other_sites_are_refused(server, headers):
     problem(server.rank(content=EDGE, headers=headers), 403)
@@ -188,3 +195,16 @@ def test_ctrl_c_stops_a_busy_server_promptly_and_quietly(own_server, slow):
         own_server.process.send_signal(signal.SIGINT)
         own_server.process.wait(5)
     assert "Traceback" not in own_server.log.read_text()
+
+
+def test_metrics_need_the_token_and_the_log_does_not_hold_it(guarded_server):
+    problem(guarded_server.http.get("/metrics"), 401)
+    metrics = guarded_server.http.get("/metrics", headers={"Authorization": "Bearer sesame"}).text
+    assert 'sme_requests_total{method="GET",route="/metrics",status="401"}' in metrics
+    assert "sesame" not in guarded_server.log.read_text()
+
+
+def test_a_data_folder_in_use_is_an_error(cli, server):
+    done = cli("serve", "--port", 0, "--data-dir", server.data)
+    assert (done.returncode, "another server" in done.stderr) == (2, True)
+    assert server.rank(content=EDGE).is_success

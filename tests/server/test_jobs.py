@@ -186,3 +186,18 @@ def test_a_crowd_gets_right_answers_or_429(server):
     assert answers["right"]
     assert answers["429"]
     assert "Traceback" not in server.log.read_text()
+
+
+def test_jobs_run_on_the_schedulers_workers(tmp_path):
+    import distributed
+
+    graph, expected = truth(3000)
+    where = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, **where) as cluster,
+        serving(tmp_path, f"--scheduler={cluster.scheduler_address}") as server,
+    ):
+        found = sme.Client(server.url).subgraph_centrality(graph)
+        assert cluster.workers[0].state.executed_count
+    assert found.device == "a Dask cluster"
+    assert found.log_values == pytest.approx(expected.log_values, rel=1e-5)
