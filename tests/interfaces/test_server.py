@@ -11,7 +11,6 @@ import sme
 from tests.processes import wait_until
 
 EDGE = "a b\n"
-UNASSIGNED_ADDRESS = "192.0.2.1"  # RFC 5737: no machine has it, so a broken guard cannot bind it
 
 
 def problem(response, status):
@@ -151,8 +150,9 @@ def test_the_servers_own_pages_are_served(server):
     assert server.rank(content=EDGE, headers={"Host": host, "Origin": f"http://{host}"}).is_success
 
 
-def test_a_public_address_needs_a_token(cli):
-    done = cli("serve", "--host", UNASSIGNED_ADDRESS, "--port", 0)
+def test_a_public_address_needs_a_token(cli, server):
+    """The port is taken, so that even a broken guard cannot open it to the network."""
+    done = cli("serve", "--host", "0.0.0.0", "--port", server.port)
     assert done.returncode == 2
     assert "--token" in done.stderr
     assert "Traceback" not in done.stderr
