@@ -23,7 +23,7 @@ from sme.server.schemas import Id
 MAX_SEEDS = 2**17  # batches for inference reach a few tens of thousands
 MAX_HOPS = 16  # each hop of a disjoint sample passes over all the nodes so far
 MAX_EDGES = 2**23  # 16 times a batch of 1,024 seeds at fan-out [15, 10, 5]
-MAX_BYTES = 2**30  # of rows in one batch, which the server holds twice while it packs them
+MAX_BYTES = 2**30  # of rows in one batch: ten times that batch with 100 features
 READY = 8  # graphs with their tables; without tables one takes 8 bytes an edge, else next to none
 
 

@@ -53,8 +53,7 @@ def listing(service: Service, graph: str) -> list[Tables]:
 
 
 def names(service: Service, graph: str) -> list[str]:
-    found = service.store.select("name GLOB ?", f"attachment-{service.graphs.get(graph).id}-*")
-    every = sorted({entry.facts["name"] for entry in found})
+    every = service.graphs.attachments(graph)
     return [name.removeprefix(PREFIX) for name in every if name.startswith(PREFIX)]
 
 

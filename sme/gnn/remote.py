@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import httpx
 import numpy as np
 import torch
 from torch import Tensor
@@ -127,8 +128,9 @@ class RemoteNeighborLoader(SeedLoader):
         wanted = self._request | {"seeds": seeds, "seed": seed}
         route = f"graphs/{self.graph}/samples"
         answer = self._connection.send("POST", route, packing.MEDIA_TYPE, json=wanted, **options)
-        fields: dict[str, Any] = packing.read(bytearray(answer.content))  # torch wants to write
-        return fields
+        answer.stream = httpx.ByteStream(b"")  # or a cycle keeps the body until the next collection
+        fields = packing.read(answer.content).items()  # views of bytes, and torch wants to write
+        return {key: part.copy() if isinstance(part, np.ndarray) else part for key, part in fields}
 
     def _make(self, draw: Draw) -> tuple[dict[str, Any], Draw]:
         return self._fetch(self._seeds[draw.items].tolist(), draw.seed), draw
