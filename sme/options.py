@@ -71,7 +71,10 @@ class Option(NamedTuple):
         """Return the value as this option's type."""
         given = value.tolist() if hasattr(value, "tolist") else value
         if self.takes_list and isinstance(given, str):
-            items = next(csv.reader([given.replace("\n", " ")]), [])
+            try:
+                items = next(csv.reader([" ".join(given.splitlines())]), [])
+            except csv.Error as error:
+                raise self._refusal(value, str(error)) from None
             is_single = len(items) == 1 and {int, float} & set(_parts(self.kind))
             given = items[0] if is_single else items
         try:
@@ -79,10 +82,10 @@ class Option(NamedTuple):
         except ValidationError as error:
             # Of a union's complaints, the one about the type that was meant says most.
             faults = sorted(error.errors(), key=lambda fault: fault["type"].endswith("_type"))
-            reason = faults[0]["msg"].replace("Input", "it", 1)
-            raise InputError(
-                f"{self.name}={reprlib.repr(value)} is not allowed: {reason}."
-            ) from None
+            raise self._refusal(value, faults[0]["msg"].replace("Input", "it", 1)) from None
+
+    def _refusal(self, value: object, reason: str) -> InputError:
+        return InputError(f"{self.name}={reprlib.repr(value)} is not allowed: {reason}.")
 
     def as_text(self, value: Any) -> str:
         """The inverse of `check`, for numbers and words."""

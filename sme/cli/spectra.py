@@ -1,5 +1,6 @@
 """The commands on a graph's spectrum."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,11 @@ from sme.cli.files import note, plotting, read, writing
 from sme.cli.flags import with_flags
 from sme.cli.results import AsJson, File, Output, Plot, output_format, run
 from sme.errors import InputError
+from sme.estimates import HeatTrace
+from sme.graphs import Graph
+from sme.graphs.sets import Chosen
 from sme.spectra import DistanceOptions, SpectrogramOptions, compute_spectrograms, distances_between
+from sme.spectrum import Spectrogram
 from sme.traces import HeatOptions, compute_heat_traces
 
 
@@ -23,12 +28,7 @@ def spectrogram(
     plot: Plot = None,
 ) -> None:
     """Count a graph's eigenvalues in bins."""
-    with plotting(plot, [file]) as axes:
-        result = run(
-            file, options, lambda graph: compute_spectrograms([graph], options)[0], as_json, output
-        )
-        if axes:
-            result.plot(axes)
+    _run_and_plot(file, options, compute_spectrograms, as_json, output, plot)
 
 
 @with_flags
@@ -87,9 +87,21 @@ def heat_trace(
     plot: Plot = None,
 ) -> None:
     """Give the trace of exp(−tL) over a range of times: the NetLSD signature."""
+    _run_and_plot(file, options, compute_heat_traces, as_json, output, plot)
+
+
+def _run_and_plot(
+    file: str,
+    options: Chosen,
+    compute: Callable[[list[Graph], Chosen], list[Spectrogram] | list[HeatTrace]],
+    as_json: bool,
+    output: Path | None,
+    plot: Path | None,
+) -> None:
+    def compute_one(graph: Graph) -> Spectrogram | HeatTrace:
+        return compute([graph], options)[0]
+
     with plotting(plot, [file]) as axes:
-        result = run(
-            file, options, lambda graph: compute_heat_traces([graph], options)[0], as_json, output
-        )
+        result = run(file, options, compute_one, as_json, output)
         if axes:
             result.plot(axes)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from sme.errors import InputError
 from sme.graphs.arrow import Strings, one_string, release_memory, to_numpy
+from sme.graphs.comments import BIPARTITE, DIRECTED, check_block, check_names, check_top
 from sme.graphs.edges import Edges
 from sme.graphs.graph import Graph, build
 from sme.graphs.headers import check_counts, check_first_edge, check_header
@@ -31,14 +32,11 @@ from sme.graphs.table import (
     split,
     to_floats,
 )
-from sme.graphs.text import COMMENT_MARKS, Lines, read_lines
+from sme.graphs.text import Lines, read_lines
 from sme.graphs.threads import in_order
 from sme.graphs.weights import Weights, no_weights
 
-DIRECTED = re.compile(r"[#%]\s*(asym|directed)\b", re.IGNORECASE)  # KONECT and SNAP
-BIPARTITE = re.compile(r"%\s*bip(artite)?\b")
 ATTRIBUTES = r"[\s,;|]\{(['\"].*)?\}\s*$"  # the dict with which networkx ends a line
-HASHTAGS = r"#\w+[\s,;|]+#\w.*"
 
 
 class Block(NamedTuple):
@@ -47,6 +45,7 @@ class Block(NamedTuple):
     labels: Prepared
     weights: Weights
     arcs: NDArray[np.bool_]
+    doubtful_comment: str | None  # its place
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
@@ -58,14 +57,14 @@ def read(source: Source, options: GraphOptions) -> Graph:
 def _read_edges(source: Source, options: GraphOptions) -> Edges:
     name = source.name
     comments, text = read_lines(source, options.encoding)
-    if any(re.match(HASHTAGS, comment) for comment in comments):
-        raise _comment_or_name(name)
     layout, text = _find_layout(text, comments, options)
     blocks, count = [], 0
     for block in in_order(partial(_read_block, layout, options), text) if layout else ():
         blocks.append(block)
         check_size(name, edges=(count := count + len(block.arcs)))
     nodes, indices = number([block.labels for block in blocks])
+    doubts = [check_top(name, comments, layout), *(block.doubtful_comment for block in blocks)]
+    check_names(doubts, nodes)
     if layout and options.header is None:
         _check_first_row(layout, nodes, indices)
 
@@ -93,7 +92,7 @@ def _find_layout(
 
 
 def _read_block(layout: Layout, options: GraphOptions, block: Lines) -> Block:
-    _check_comments(block, layout)
+    doubt = check_block(block, layout)
     whole = block.select(block.are_data())
     lines = _without_attributes(whole)
     table = _edge_rows(lines, layout)
@@ -102,7 +101,7 @@ def _read_block(layout: Layout, options: GraphOptions, block: Lines) -> Block:
     else:
         whole = whole.select(np.isin(whole.numbers, table.lines.numbers))
         weights = _attribute_weights(whole, options.weight or "weight")
-    return Block(prepare(_labels(table, layout)), weights, _arcs(table, layout))
+    return Block(prepare(_labels(table, layout)), weights, _arcs(table, layout), doubt)
 
 
 def _check_first_row(layout: Layout, nodes: Labels, indices: Indices) -> None:
@@ -118,24 +117,6 @@ def _without_attributes(lines: Lines) -> Lines:
     if not (lines.has("{") and matches(lines.text, f".*{ATTRIBUTES}").all()):
         return lines
     return replace(lines, text=pc.replace_substring_regex(lines.text, ATTRIBUTES, ""))
-
-
-def _check_comments(lines: Lines, layout: Layout) -> None:
-    """Refuse to drop, as a comment, what may be an edge from a hashtag."""
-    if any(map(lines.has, COMMENT_MARKS)):
-        separator = layout.separator
-        pattern = (
-            HASHTAGS if separator == WHITESPACE else rf"[#%]\pL[^ {separator}]*[{separator}].*"
-        )
-        if (unclear := matches(lines.text, pattern)).any():
-            raise _comment_or_name(lines.place(int(unclear.argmax())))
-
-
-def _comment_or_name(place: str) -> InputError:
-    return InputError(
-        f"{place}: a line starts with a # or % that may be a comment or part of a name. "
-        "Put a space after the mark of a comment, and quotes around such names."
-    )
 
 
 def _edge_rows(lines: Lines, layout: Layout) -> Table:

@@ -15,6 +15,7 @@ from sme.graphs.words import EITHER, WEIGHTS, Row, named_ends, plain
 
 FILLERS = {"", "|", "-", "--", "->", "<->"}  # a column of only these is there for the eye
 HEADING = re.compile(r"[^\W\d_][^,;\"@=<>{}|\\]*")  # a letter, and no marks that only names have
+SAMPLE_LINES = 500  # enough to see whether the first row's words come back as nodes
 FEW_ROWS = 3  # fewer rows than this may all be numbers by chance
 FEW_COUNTED = 5  # a first edge may equal the size of a shorter list by chance
 COMPARED = 1000  # nodes, which show how a file's names look
@@ -28,6 +29,14 @@ def is_number(cell: str) -> bool:
 
 def filled_columns(rows: Sequence[Row], width: int) -> list[int]:
     return [i for i in range(width) if any(i < len(row) and row[i] not in FILLERS for row in rows)]
+
+
+def column_cells(rows: Sequence[Row], column: int) -> set[str]:
+    return {row[column] for row in rows if column < len(row)}
+
+
+def overlap(rows: Sequence[Row], first: int, second: int) -> bool:
+    return not column_cells(rows, first).isdisjoint(column_cells(rows, second))
 
 
 def counts_rows(rows: Sequence[Row], column: int = 0) -> bool:
@@ -80,7 +89,8 @@ def check_first_edge(place: str, row: Row, nodes: Labels, indices: Indices) -> N
     names, others = nodes[:2].tolist(), set(nodes[2:COMPARED].tolist())
     if not others or indices[0] == indices[1] or any(_is_like(name, others) for name in names):
         return
-    is_alone = (indices[2:] > 1).all() and not _are_codes(names, others)
+    touching = indices.reshape(-1, 2)[np.flatnonzero(indices < 2) // 2]
+    is_alone = (touching == [0, 1]).all() and not _are_codes(names, others)
     if is_alone or named_ends(names) or names == ["u", "v"]:
         raise _unclear(place, row)
 

@@ -86,7 +86,7 @@ def _from_records(
     listing = Listing(name, options, unit="edge")
     for id, node in zip(_ids(name, nodes, ends), nodes, strict=True):
         # Where edges go by position, as networkx 1 wrote them, the id is the node's name.
-        listing.add_node(id, node if node.get("id", id) == id else {"name": node["id"], **node})
+        listing.add_node(id, node if node.get("id", id) == id else {**node, "label": node["id"]})
     for number, (pair, edge) in enumerate(zip(ends, edges, strict=True), start=1):
         listing.add_edge(number, pair, edge, is_arc=edge.get("directed", directed) is True)
     return listing.build(prefer_ids=True)

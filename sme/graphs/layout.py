@@ -4,25 +4,28 @@ import re
 from dataclasses import dataclass
 from statistics import mode
 
-from sme.errors import InputError, LimitError
+from sme.errors import LimitError
 from sme.graphs.columns import choose_columns, direction_column
 from sme.graphs.headers import (
     FEW_ROWS,
+    SAMPLE_LINES,
+    column_cells,
     counts_rows,
     filled_columns,
     is_header,
     is_number,
     may_be_header,
+    overlap,
 )
 from sme.graphs.limits import MAX_COLUMNS
+from sme.graphs.lookalikes import refuse_other_columns, refuse_other_tables
 from sme.graphs.options import GraphOptions
+from sme.graphs.separators import find_separator
 from sme.graphs.table import WHITESPACE, split
 from sme.graphs.text import Lines
 from sme.graphs.words import Row, named_ends, plain, position
 
-SAMPLE_LINES = 500  # enough to see whether the first row's words come back as nodes
 MAX_TITLE_ROWS = 20  # more than an export puts above its header
-NODE_TABLES = ["id", "label"], ["id", "name"]  # Gephi keeps them beside its tables of edges
 CYTOSCAPE = {"suid", "sharedname", "interaction"}  # its edge table names edges "a (pp) b"
 
 
@@ -47,13 +50,13 @@ def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Lay
     if declared := re.fullmatch(r"sep=([\t;,|])", sample[0]):  # Excel's convention
         separator, lines = declared[1], lines[1:]
     else:
-        separator = _find_separator(sample)
+        separator = find_separator(sample)
     table = split(lines, separator).head(SAMPLE_LINES)
     filled = [(line, row) for line, row in zip(table.lines, table.rows(), strict=True) if any(row)]
     if not filled:
         return None
     rows = [row for _, row in filled]
-    _refuse_other_tables(lines.name, rows)
+    refuse_other_tables(lines.name, rows)
     if max(map(len, rows)) > MAX_COLUMNS:
         raise LimitError(
             f"{lines.name}: a row has more than the limit of {MAX_COLUMNS:,} columns. "
@@ -98,56 +101,6 @@ def _width(row: Row) -> int:
     return max((column + 1 for column, cell in enumerate(row) if cell), default=0)
 
 
-def _find_separator(lines: list[str]) -> str:
-    lines = [re.sub(r'"[^"]*"', "x", line).strip() for line in lines]
-    found = {separator: [line for line in lines if separator in line] for separator in "\t;,"}
-    for separator, split_lines in sorted(found.items(), key=lambda item: -len(item[1])):
-        if 2 * len(split_lines) >= len(lines) and not _is_incidental(separator, split_lines, lines):
-            return separator
-    return WHITESPACE
-
-
-def _is_incidental(separator: str, split_lines: list[str], lines: list[str]) -> bool:
-    """Tell whether lines with this character are nevertheless separated by whitespace."""
-    if separator != "\t":  # such as a decimal comma in the third column
-        pattern = re.compile(rf"[^\s{separator}]+\s+[^\s{separator}]+\s+\S*\d[{separator}]\d")
-        return all(map(pattern.match, split_lines))
-    first, *below = (line.split("\t") for line in split_lines)
-    if split_lines[0] != lines[0] and is_header(first, below):  # under a title
-        return False
-    lines = [line.partition(" #")[0] for line in lines]
-    if len({len(line.split()) for line in lines}) > 1:
-        return False
-    only_numbers = all(is_number(cell) for line in lines for cell in line.split())
-    return only_numbers or len({line.count("\t") for line in lines}) > 1
-
-
-def _refuse_other_tables(name: str, rows: list[list[str]]) -> None:
-    """Refuse what would split into columns, but into wrong edges."""
-    first = rows[0]
-    if re.fullmatch(r"[(\[][^)\]]*", first[0]):
-        raise InputError(
-            f"{name}: the first node would be {first[0]!r}. "
-            "Remove the brackets around edges, or quote names that hold a separator."
-        )
-    if _is_matrix(rows):
-        raise InputError(
-            f"{name}: the file is an adjacency matrix, not a list of edges. "
-            "Save it with scipy.io.mmwrite, or pass it as an array."
-        )
-
-
-def _is_matrix(rows: list[list[str]]) -> bool:
-    first, numbers = rows[0], [cell for row in rows[1:] for cell in row[1:]]
-    if len(first) < 3 or len(rows) < 3 or not all(map(is_number, numbers)):
-        return False
-    if len(first) > 4 and set(numbers) == {"0", "1"}:  # of any shape
-        return True
-    labelled = first[1 : len(rows)] == [row[0] for row in rows[1:]] and not is_number(first[0])
-    hollow = all(row[i : i + 1] in (["0"], ["0.0"], [f"{0:.18e}"]) for i, row in enumerate(rows))
-    return len(rows) == min(len(first), SAMPLE_LINES) and (labelled or hollow)
-
-
 def _has_chosen_names(row: Row, options: GraphOptions) -> bool:
     chosen = options.source, options.target, options.weight
     names = [name for name in chosen if name and not name.isdecimal()]
@@ -180,7 +133,7 @@ def _find_header(rows: list[list[str]], options: GraphOptions) -> int | None:
 
 
 def _heads_ids(row: Row, below: list[list[str]]) -> bool:
-    cells = [cell for end in named_ends(row) or () for cell in _cells(below, end)]
+    cells = [cell for end in named_ends(row) or () for cell in column_cells(below, end)]
     return len(cells) > FEW_ROWS and all(map(is_number, cells))
 
 
@@ -202,7 +155,7 @@ def _choose_columns(
     first = header or rows[0]
     usable = filled_columns(rows or [header], len(first))
     if header and len(usable) > 2:
-        is_index = counts_rows(rows, usable[0]) and _overlap(rows, *usable[1:3])
+        is_index = counts_rows(rows, usable[0]) and overlap(rows, *usable[1:3])
         usable = usable[1:] if is_index or not header[usable[0]] else usable
     ends, weight = choose_columns(place, first, usable, options, is_header=bool(header))
     if options.source or options.target or named_ends(header):
@@ -210,33 +163,5 @@ def _choose_columns(
     if set(map(plain, header)) >= CYTOSCAPE:
         column = [*map(plain, header)].index("sharedname")
         return (column, column), weight
-    if header and [plain(header[end]) for end in ends] in NODE_TABLES:
-        raise InputError(
-            f"{place}: the columns {header[ends[0]]!r} and {header[ends[1]]!r} describe nodes, not "
-            "edges. Use the table of edges, or name two columns with source= and target=."
-        )
-    for third in set(usable[2:3]) - {*ends}:
-        if _overlap(rows, ends[0], third) and _are_relations(rows, ends[1], (ends[0], third)):
-            raise InputError(
-                f"{place}: column {ends[1] + 1} may hold nodes or the kinds of edges. Pass "
-                f'target="{third + 1}" if the second node follows it, or target="{ends[1] + 1}".'
-            )
+    refuse_other_columns(place, header, rows, ends, usable)
     return ends, weight
-
-
-def _cells(rows: list[list[str]], column: int) -> set[str]:
-    return {row[column] for row in rows if column < len(row)}
-
-
-def _overlap(rows: list[list[str]], first: int, second: int) -> bool:
-    return not _cells(rows, first).isdisjoint(_cells(rows, second))
-
-
-def _are_relations(rows: list[list[str]], column: int, ends: tuple[int, int]) -> bool:
-    """Tell whether a column holds a few words that are not nodes, as "a activates b" does."""
-    words = _cells(rows, column)
-    return (
-        2 * len(words) <= len(rows)
-        and not any(map(is_number, words))
-        and not any(_overlap(rows, column, end) for end in ends)
-    )

@@ -26,13 +26,13 @@ def check_size(origin: str, *, nodes: int = 0, edges: int = 0) -> None:
             )
 
 
-def check_claim(origin: str, nodes: int, *, stored: int) -> None:
-    """Refuse a header that declares far more nodes than the `stored` entries can account for."""
+def check_claim(origin: str, nodes: int, *, entries: int, stored: int) -> None:
+    """Refuse far more declared nodes than a file's entries or `stored` bytes can account for."""
     check_size(origin, nodes=nodes)
-    if nodes > FREE_NODES + NODES_PER_ENTRY * stored:
+    if nodes > FREE_NODES + NODES_PER_ENTRY * min(entries, stored):
         raise LimitError(
-            f"{origin}: {nodes:,} nodes are declared for {stored:,} entries, past the limit on "
-            "isolated nodes. Correct the size, or save the graph as an edge list."
+            f"{origin}: so small a file cannot declare {nodes:,} nodes, by the limit on isolated "
+            "nodes. Correct the size, or save the graph as an edge list."
         )
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from reprlib import repr as brief
 from typing import Any
 
@@ -17,12 +17,12 @@ from sme.graphs.options import GraphOptions
 from sme.graphs.weights import Weights, checked, no_weights
 from sme.graphs.words import WEIGHTS, plain
 
-NAMES = ("name", "label")
+NAMES = ("label", "name")
 SERIAL = re.compile(r"(n\d+::)*n?\d+(\.0)?")  # the ids that igraph, yEd and Gephi make up
 
 
 class Attribute:
-    """The values of the attribute that the user chose, or else of the first usual one in use."""
+    """The values of the attribute that the user chose, or else of the usual ones."""
 
     def __init__(self, chosen: str | None, usual: Sequence[str]) -> None:
         self._values: dict[str, dict[Any, Any]] = {
@@ -37,8 +37,9 @@ class Attribute:
             if (values := self.seen[name]) is not None and value != "":
                 values[owner] = value
 
-    def values(self) -> dict[Any, Any]:
-        return next(filter(None, self._values.values()), {})
+    def in_use(self) -> Iterator[dict[Any, Any]]:
+        """Each candidate's values by their owners, the most usual first."""
+        return filter(None, self._values.values())
 
 
 class Listing:
@@ -98,28 +99,23 @@ class Listing:
 
     def _labels(self, ids: list[Hashable], prefer_ids: bool) -> list[Hashable]:
         chosen = self._options.label
-        names = {
-            id: x for id, x in self._names.values().items() if isinstance(x, str | int | float)
-        }
-        if chosen == "id":
+        are_names = prefer_ids and not all(SERIAL.fullmatch(str(id)) for id in ids)
+        if chosen == "id" or (chosen is None and are_names) or not ids:
             return ids
+        for values in self._names.in_use():
+            names = {id: x for id, x in values.items() if isinstance(x, str | int)}
+            if chosen or 2 * len(set(names.values())) > len(names):  # or else they are classes
+                return _distinct(ids, names)
         if chosen is None:
-            are_classes = 2 * len(set(names.values())) <= len(names)  # such as a GNN's labels
-            if are_classes or (prefer_ids and not all(SERIAL.fullmatch(str(id)) for id in ids)):
-                return ids
-        elif ids and not names:
-            raise InputError(
-                f"{self._origin}: no node has the attribute label={chosen!r}. "
-                f"Give one of {[*{'id': 0, **self._names.seen}][:20]}."
-            )
-        labels = [names.get(id, id) for id in ids]
-        counts = Counter(labels)
-        labels = [x if counts[x] == 1 else f"{x} ({id})" for x, id in zip(labels, ids, strict=True)]
-        return labels if len(set(labels)) == len(ids) else ids
+            return ids
+        raise InputError(
+            f"{self._origin}: no node has the attribute label={chosen!r}. "
+            f"Give one of {[*{'id': 0, **self._names.seen}][:20]}."
+        )
 
     def _checked_weights(self) -> Weights:
         """As in networkx, an edge without the attribute or a default has weight 1."""
-        written = self._weights.values()
+        written = next(self._weights.in_use(), {})
         if not written and self._numbers:
             others = [*self._weights.seen][:20]
             advice = f"Name one of {others} with weight=" if others else "Add them"
@@ -132,6 +128,14 @@ class Listing:
 
 def several_graphs(origin: str) -> InputError:
     return InputError(f"{origin}: the file holds several graphs. Save the one to use on its own.")
+
+
+def _distinct(ids: list[Hashable], names: Mapping[Hashable, Hashable]) -> list[Hashable]:
+    """A node without a name keeps its id, and nodes that share one get their ids behind it."""
+    labels = [names.get(id, id) for id in ids]
+    counts = Counter(labels)
+    labels = [x if counts[x] == 1 else f"{x} ({id})" for x, id in zip(labels, ids, strict=True)]
+    return labels if len(set(labels)) == len(ids) else ids
 
 
 def _as_float(value: Any) -> float:

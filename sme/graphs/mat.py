@@ -63,7 +63,9 @@ def read(source: Source, options: GraphOptions) -> Graph:
     chosen = _choose(name, variables, options.variable)
     matrix = variables[chosen]
     if isinstance(matrix, coo_array):
-        check_claim(name, max(matrix.shape), stored=matrix.nnz + matrix.shape[1])
+        check_claim(
+            name, max(matrix.shape), entries=matrix.nnz + matrix.shape[1], stored=source.stored
+        )
     return from_matrix(f"{name}, {chosen}", matrix, undirected=options.undirected)
 
 

@@ -69,7 +69,6 @@ def read(source: Source, options: GraphOptions) -> Graph:
     if first is None or not (header := parse_header(first.text[0].as_py())):
         raise InputError(f'{name}: expected the METIS header "nodes edges [format]". {ADVICE}')
     check_size(name, nodes=header.nodes, edges=header.edges)
-    check_claim(name, header.nodes, stored=2 * header.edges)
 
     blocks = [_read_block(lines, header) for lines in chain([first[1:]], text)]
     degrees, targets = (np.concatenate([block[part] for block in blocks]) for part in (0, 1))
@@ -83,6 +82,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
             f"{name}: the METIS header declares {header.nodes:,} nodes and {header.edges:,} edges, "
             f"but there are {is_filled.sum():,} lines with {len(targets):,} neighbours. {ADVICE}"
         )
+    check_claim(name, header.nodes, entries=len(degrees) + len(targets), stored=source.stored)
     weights = join_weights([block[2] for block in blocks])
     ends = np.column_stack([sources, targets])
     edges = Edges(name, counted_labels(header.nodes), ends, weights, directed=True)

@@ -49,7 +49,6 @@ def _read_edges(source: Source, encoding: str) -> Edges:
     (rows, columns, declared), text = _read_size(name, comments, text)
     size = count_nodes(name, rows, columns)
     check_size(name, edges=declared)
-    check_claim(name, size, stored=declared)
 
     ends: list[Indices] = [np.empty((0, 2), dtype=np.int32)]
     weights: list[Weights] = []
@@ -69,6 +68,7 @@ def _read_edges(source: Source, encoding: str) -> Edges:
         stored, values = _values(table, width, banner)
         ends.append(to_positions(table.columns(0, 1), table.lines, [rows, columns], ADVICE)[stored])
         weights.append(values)
+    check_claim(name, size, entries=count, stored=source.stored)
     if count < declared:
         raise InputError(
             f"{name}: the size line declares {declared:,} entries, but there are {count:,}. "

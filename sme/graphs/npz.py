@@ -16,9 +16,8 @@ from sme.graphs.streams import Source
 
 def read(source: Source, options: GraphOptions) -> Graph:
     matrix = _load(source)
-    check_claim(
-        source.name, max(matrix.shape), stored=matrix.nnz + len(getattr(matrix, "indptr", ()))
-    )
+    entries = matrix.nnz + len(getattr(matrix, "indptr", ()))
+    check_claim(source.name, max(matrix.shape), entries=entries, stored=source.stored)
     return from_matrix(source.name, matrix, undirected=options.undirected)
 
 

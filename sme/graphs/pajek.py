@@ -16,6 +16,7 @@ SIZES = re.compile(r"\*vertices ([0-9]{1,99})(?: ([0-9]{1,99})\b)?")
 WEIGHT = re.compile(r"(?i)[+-]?([\d.]|nan|inf)")  # any other third cell is an option for drawing
 RELATION = re.compile(r"\d+:")  # may stand in front of an edge
 ZERO = re.compile(r"[+-]?[0.]+")
+ENTRY_LETTERS = 16  # about a line of a network large enough for its size to matter
 SECTIONS = {"*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix"}
 OTHER_DATA = {"*partition", "*vector", "*permutation", "*cluster", "*hierarchy"}  # of a project
 
@@ -27,10 +28,10 @@ def read(source: Source, options: GraphOptions) -> Graph:
     if not (sizes := SIZES.match(" ".join(heading).lower())):
         raise InputError(f'{name}: expected "*Vertices" and their number first. Check format=.')
     size, first_side = int(sizes[1]), int(sizes[2] or 0)  # a two-mode network has two sides
-    check_claim(name, size, stored=text.count("\n"))
+    check_claim(name, size, entries=len(text) // ENTRY_LETTERS, stored=source.stored)
 
     listing = Listing(name, options)
-    labels: dict[str, dict[str, str]] = {str(row + 1): {} for row in range(size)}
+    labels: dict[str, str] = dict.fromkeys(map(str, range(1, size + 1)), "")
     matrix: list[tuple[int, str]] = []
     for section, line, (first, *rest) in rows:
         is_arc = section.startswith("*arcs")
@@ -44,7 +45,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
                     f"{name}, line {line}: {first[:40]!r} is not a number from 1 to {size:,}. "
                     "Correct it, or the number of vertices."
                 )
-            labels[_id(first)] = {"label": unescape(rest[0])} if rest else {}
+            labels[_id(first)] = unescape(rest[0]) if rest else ""
         elif section == "*matrix":
             matrix += ((line, cell) for cell in (first, *rest))
         elif section.endswith("list"):
@@ -56,7 +57,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
     if matrix:
         _add_matrix(name, listing, matrix, size, first_side)
     for id, label in labels.items():
-        listing.add_node(id, label)
+        listing.add_node(id, {"label": label})
     return listing.build()
 
 

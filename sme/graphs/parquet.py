@@ -1,5 +1,8 @@
 """Parquet tables of edges."""
 
+from collections.abc import Collection
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -29,7 +32,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
         # As dictionaries, a long label on many rows is held once.
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=needed).read(needed)
         table.validate(full=True)
-        edges = from_columns(name, table, chosen)
+        edges = from_columns(name, _with_plain_labels(table, chosen[:2]), chosen)
     except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
@@ -37,3 +40,14 @@ def read(source: Source, options: GraphOptions) -> Graph:
             f"{name}: this is not a valid Parquet file ({str(error).strip()}). Get a new copy."
         ) from None
     return build(edges, undirected=options.undirected)
+
+
+def _with_plain_labels(table: Any, ends: Collection[str]) -> Any:
+    """Labels such as dates and bytes become text, which every output can hold."""
+    for index, field in enumerate(table.schema):
+        kind = getattr(field.type, "value_type", field.type)
+        if field.name in ends and not (pa.types.is_integer(kind) or kind == pa.string()):
+            is_coded = pa.types.is_dictionary(field.type)
+            text = pa.dictionary(pa.int32(), pa.string()) if is_coded else pa.string()
+            table = table.set_column(index, field.name, table[index].cast(text))
+    return table

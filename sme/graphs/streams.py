@@ -51,6 +51,11 @@ class Source(io.RawIOBase):
         """The file as it is stored, against whose size the content is bounded."""
         return self._packed or self
 
+    @property
+    def stored(self) -> int:
+        """The bytes read so far, before decompression."""
+        return self.packed._count
+
     def readable(self) -> bool:
         return True
 
@@ -68,7 +73,7 @@ class Source(io.RawIOBase):
         except DAMAGE as error:
             raise damaged(self.name, error) from None
         self._count += len(data)
-        check_bytes(self.name, stored=self.packed._count, unpacked=self._count)
+        check_bytes(self.name, stored=self.stored, unpacked=self._count)
         return data
 
 

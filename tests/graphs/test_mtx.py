@@ -1,3 +1,4 @@
+import gzip
 import tracemalloc
 
 import pytest
@@ -36,11 +37,16 @@ def test_network_repository_headers(read, edges, header, name):
 
 def test_a_declared_size_costs_nothing_until_the_entries_are_there(read):
     tracemalloc.start()
-    with pytest.raises(InputError, match="but there are 1"):
+    with pytest.raises(LimitError, match="isolated"):
         read(f"{SYMMETRIC}100000000 100000000 900000000\n2 1 1\n")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**25
+
+
+def test_compressed_repeats_do_not_account_for_declared_nodes(read):
+    with pytest.raises(LimitError, match="isolated"):
+        read(gzip.compress(f"{SYMMETRIC}2000000 2000000 100000\n".encode() + b"1 1\n" * 100_000))
 
 
 def test_a_rectangular_matrix_is_bipartite(read, edges):

@@ -1,9 +1,13 @@
+import datetime
+import io
+
 import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 
@@ -123,6 +127,15 @@ def test_frames_of_edges(edges, frame, labels):
     assert edges(as_graph(source, GraphOptions(weight="km")), weighted=True)[a, c] == 5
     empty = as_graph(source[:0], DEFAULTS)
     assert (empty.num_nodes, empty.num_edges) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("column", "label"),
+    [([b"a"], "a"), ([datetime.date(2024, 1, 31)], "2024-01-31"), ([7.0], "7"), ([7], 7)],
+)
+def test_parquet_labels_are_integers_or_text(read, column, label):
+    pq.write_table(pa.table({"u": column, "v": ["z"]}), stream := io.BytesIO())
+    assert read(stream.getvalue()).nodes.tolist() == [label, "z"]
 
 
 def test_a_frame_may_hold_any_labels():

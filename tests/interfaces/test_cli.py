@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -84,6 +85,28 @@ def test_npz_file_loads_without_pickle_in_the_input_order(cli, karate, tmp_path)
             assert arrays[name].tolist() == getattr(result, name).tolist()
 
 
+def test_a_piped_file_gives_graphml_and_both_plots(cli, tmp_path):
+    text = "\n".join(nx.generate_gexf(graph := nx.florentine_families_graph()))
+    flags = "-o", "out.graphml", "--plot", "ranking.svg", "--subgraph", "top.png"
+    succeeded(cli("centrality", "-", *flags, input=text, cwd=tmp_path))
+    values = dict(nx.read_graphml(tmp_path / "out.graphml").nodes(data="value"))
+    assert values == pytest.approx(nx.subgraph_centrality(graph))
+    assert "Medici" in (tmp_path / "ranking.svg").read_text()
+    assert (tmp_path / "top.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("flag", "count"), [("--header", 2), ("--no-header", 4)])
+def test_a_flag_settles_an_unclear_first_row(cli, flag, count):
+    done = cli("centrality", "-", "--json", flag, input="Hund,Katze\nBello,Mimi\n")
+    assert json.loads(succeeded(done))["graph"]["nodes"] == count
+
+
+@pytest.mark.parametrize("times", ["1\r2", "1" * 200_000], ids=len)
+def test_a_list_that_cannot_be_split_is_refused(times):
+    with pytest.raises(sme.InputError, match="times="):
+        sme.heat_trace(nx.path_graph(2), times)
+
+
 def test_standard_input_keeps_labels_as_written(cli):
     done = cli("centrality", "-", "--json", input="007 NA\nNA 7\n")
     values = {row["node"]: row["value"] for row in json.loads(succeeded(done))["ranking"]}
@@ -134,6 +157,7 @@ def test_a_value_past_float64_is_null_and_its_log_is_right(cli):
         ("a b\n", ["-o", "absent/out.csv"], ["absent/out.csv"]),
         ("a b 1\nb c nan\n", ["--weighted"], ["line 2", "--weighted"]),
         ("a b 1\na b 2\n", ["--weighted"], ["--duplicates"]),
+        ("Hund,Katze\nBello,Mimi\n", [], ["--header ", "--no-header "]),
         ("a -> b\nb -> c\n", [], ["--undirected"]),
     ],
 )
