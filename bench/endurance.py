@@ -21,7 +21,7 @@ SIZES = [30, 30, 300, 3000, 3000, 30_000]  # nodes
 
 
 def kills(folder, count=50, seed=0):
-    found = trials.kills(folder, int(count), SIZES, int(seed))
+    found = trials.kills(folder, int(count), SIZES, within_seconds=3, seed=int(seed))
     header(*found)
     row(*found.values())
 

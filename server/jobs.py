@@ -52,6 +52,10 @@ class Jobs:
         self.active: dict[str, Job] = {}
         for record in self._records.select("finished IS NULL"):
             self._start(Job(record, durable=True))
+        needed = {name for job in self.active.values() for name in _uploads(job)}
+        with suppress(errors.StorageError):  # a crash may have left an upload without its job
+            for name in {entry.name for entry in store.select("name GLOB 'scratch-*'")} - needed:
+                store.remove(name)
         self._tidying = asyncio.create_task(self._tidy())
 
     async def close(self) -> None:

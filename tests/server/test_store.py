@@ -158,8 +158,8 @@ def test_a_stored_graph_comes_back(tmp_path_factory, edges):
 
 
 def test_nothing_acknowledged_is_lost_to_kill_9(tmp_path):
-    found = kills(tmp_path, count=3, sizes=[30, 3000])
-    assert found["graphs acknowledged"] + found["jobs"]
+    found = kills(tmp_path, count=3, sizes=[30, 3000], within_seconds=1)
+    assert found["jobs"]
 
 
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs Linux's prlimit")

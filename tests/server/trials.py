@@ -107,7 +107,7 @@ def _slowly(body):
         time.sleep(0.002)
 
 
-def kills(folder, count, sizes, seed=0):
+def kills(folder, count, sizes, within_seconds, seed=0):
     """Kill a busy server again and again, at times with its workers, and check what is left."""
     rng, ledger, found = random.Random(seed), Ledger(sizes), Counter(kills=count)
 
@@ -121,7 +121,7 @@ def kills(folder, count, sizes, seed=0):
             ledger.check_listed(server)
             server.http.get("/v1/devices")
             actors = [pool.submit(keep_acting, server, random.Random(rng.random())) for _ in "abc"]
-            time.sleep(rng.uniform(0.05, 1.2))
+            time.sleep(rng.uniform(0.05, within_seconds))
             workers = server.workers()
             for process in [server.process, *workers * rng.randrange(2)]:
                 with suppress(psutil.NoSuchProcess):
@@ -131,6 +131,7 @@ def kills(folder, count, sizes, seed=0):
             wait_until(lambda workers=workers: not any(map(_is_alive, workers)))
             found["kills amid a write"] += any(server.data.glob("files/scratch-*"))
     with serving(folder) as server:
+        wait_until(lambda: all(job["finished"] for job in server.http.get("/v1/jobs").json()))
         found["graphs checked"] = ledger.check_answers(server)
         assert not list(server.data.glob("files/scratch-*"))
     return {**found, "graphs acknowledged": len(ledger.graphs), "jobs": len(ledger.jobs)}
