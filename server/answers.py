@@ -1,5 +1,6 @@
 """A finished job's result, in the form that the request asks for."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,7 +41,7 @@ def render(service: Service, record: Record, view: View, accept: str) -> Respons
     if packing.MEDIA_TYPE in accept:
         with _unless_deleted():
             stored = service.store.path(record.result or "").open("rb")
-        return _send(_chunks(stored), packing.MEDIA_TYPE)
+        return _send_file(stored, packing.MEDIA_TYPE)
     results, graphs = load(service, record)
     names = [source.name for source in record.work.sources]
     if record.work.sizes:
@@ -54,8 +55,8 @@ def render(service: Service, record: Record, view: View, accept: str) -> Respons
     with disk.writing():
         stream = cast(BinaryIO, tempfile.TemporaryFile(dir=service.store.folder))  # noqa: SIM115
         (_write_csv if media_type == CSV else _write_npz)(results[0], names, view, stream)
-        stream.seek(0)
-    return _send(_chunks(stream), media_type)
+        stream.flush()
+    return _send_file(stream, media_type)
 
 
 @contextmanager
@@ -87,10 +88,17 @@ def _write_csv(result: Any, names: list[str], view: View, stream: BinaryIO) -> N
         export.write_csv(result, stream, view.top if is_cut else None)
 
 
-def _chunks(stream: BinaryIO) -> Iterator[bytes]:
-    with stream:
-        while chunk := stream.read(CHUNK_BYTES):
-            yield chunk
+def _send_file(stream: BinaryIO, media_type: str) -> Response:
+    def chunks() -> Iterator[bytes]:
+        with stream:
+            stream.seek(0)
+            while chunk := stream.read(CHUNK_BYTES):
+                yield chunk
+
+    size = stream.seek(0, os.SEEK_END)
+    response = _send(chunks(), media_type)
+    response.headers["Content-Length"] = str(size)
+    return response
 
 
 def _send(chunks: Iterator[bytes], media_type: str) -> Response:

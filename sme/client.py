@@ -158,11 +158,9 @@ class Client:
         with reporting(options.progress) as progress:
             order["graphs"] = [self.connection.store(matrix, progress) for matrix in matrices]
             progress.begin("waiting for the server", 1)
-            answer = self.connection.send(
-                "POST", "jobs", packing.MEDIA_TYPE, progress=progress, json=order
-            )
+            answer = self.connection.packed("POST", "jobs", progress=progress, json=order)
             progress.advance(1)
-        found = map(KINDS[kind].revive, packing.read(bytearray(answer.content)), graphs)
+        found = map(KINDS[kind].revive, answer, graphs)
         return [
             replace(result, graph=graph.summary(options))
             for result, graph in zip(found, graphs, strict=True)

@@ -46,7 +46,7 @@ def write(value: Any, stream: BinaryIO) -> None:
         stream.write(bytes(_padded(array.nbytes) - array.nbytes))
 
 
-def read(content: bytes | bytearray | mmap.mmap) -> Any:
+def read(content: bytes | memoryview | mmap.mmap) -> Any:
     """What `write` wrote, with dataclasses as dicts. The arrays are views of `content`."""
     if content[: len(SIGNATURE)] != SIGNATURE:
         raise ValueError("the content is not in a packed format that this version of sme knows")
@@ -58,7 +58,7 @@ def read(content: bytes | bytearray | mmap.mmap) -> Any:
         dtype, shape, offset = part[_ARRAY]
         return np.frombuffer(content, dtype, math.prod(shape), end + offset).reshape(shape)
 
-    return json.loads(content[_START.size : end], object_hook=decode)
+    return json.loads(bytes(content[_START.size : end]), object_hook=decode)
 
 
 def read_file(path: Path) -> Any:

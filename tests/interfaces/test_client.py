@@ -1,6 +1,7 @@
 import math
 import socket
 
+import httpx
 import networkx as nx
 import numpy as np
 import pytest
@@ -110,3 +111,12 @@ def test_an_unreachable_server_is_named(karate):
         address = f"127.0.0.1:{reserved.getsockname()[1]}"
         with sme.Client(address) as client, pytest.raises(sme.ServerError, match=address):
             client.subgraph_centrality(karate)
+
+
+def test_a_restarting_proxy_is_waited_for_and_a_strange_answer_is_named():
+    statuses = iter([502, 504, 200, 418])
+    proxy = httpx.MockTransport(lambda _: httpx.Response(next(statuses), json=[]))
+    client = sme.Client("127.0.0.1", http=httpx.Client(transport=proxy))
+    assert client.devices() == []
+    with pytest.raises(sme.ServerError, match="418"):
+        client.devices()
