@@ -17,8 +17,9 @@ EMULATOR_PACKAGES := $(addsuffix ==2025.0.5,intel-opencl-fpga-emu-rt intel-openc
 run: driver .venv/.installed
 	$(BIN)/sme centrality "$(GRAPH)"
 
+# BLAS's idle threads would spin, and starve the other process.
 test: driver browser .venv/.installed-test
-	$(BIN)/pytest --numprocesses 2
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The FPGA pipeline on Intel's emulator, and the GPU layout under Oclgrind and two compilers.
 test-devices: driver emulator checkers .venv/.installed-test

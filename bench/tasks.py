@@ -98,7 +98,7 @@ def imate_estrada(matrix):
     """Asked for sme's tolerance, with up to 1,000 probes."""
     import imate
 
-    settings = {"error_rtol": 0.005, "confidence_level": 0.9995, "max_num_samples": 1000}
+    settings = {"error_rtol": 0.005, "confidence_level": 0.99, "max_num_samples": 1000}
     return imate.trexp(sp.csr_matrix(matrix), method="slq", **settings)
 
 

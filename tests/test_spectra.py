@@ -1,3 +1,6 @@
+import functools
+import math
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -16,6 +19,11 @@ from tests.truth import KINDS, SHARED, adjacency, eigenvalues, spectrogram_error
 MIXED = sp.block_diag(
     [families.power_law(3500, 5000), adjacency(nx.karate_club_graph())], format="csr"
 )
+
+
+@functools.cache
+def mixed_spectrum(kind):
+    return eigenvalues(MIXED, kind)
 
 
 def assert_accurate(result, truth):
@@ -45,13 +53,22 @@ def test_small_graphs_are_exact(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_stochastic_path_and_its_errors(layout, kind):
-    truth = eigenvalues(MIXED, kind)
+def test_the_stochastic_path_and_its_errors(layout, kind, monkeypatch):
+    monkeypatch.setattr("sme.estimators.costs.EIGENVALUES_COST", math.inf)
+    truth = mixed_spectrum(kind)
     results = [sme.spectrogram(MIXED, matrix=kind, seed=seed) for seed in range(2)]
     for result in results:
         assert result.probes > 0
         assert_accurate(result, truth)
     assert np.mean(np.concatenate([deviations(result, truth) for result in results]) < 2) > 0.85
+
+
+def test_lapack_takes_over_where_the_probes_would_cost_more():
+    kind, node = "normalized_laplacian", int(np.diff(MIXED.indptr).argmax())
+    result = sme.spectrogram(MIXED, matrix=kind, nodes=[node])
+    assert (result.probes, result.stderr.max()) == (0, 0)
+    assert result.counts.tolist() == np.histogram(mixed_spectrum(kind), result.edges)[0].tolist()
+    assert result.local.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("size", [0, 1, 600, 5000])
@@ -68,7 +85,7 @@ def test_a_clique_on_both_sides_of_the_switch(size):
 
 
 def test_the_users_edges_are_kept_and_a_cut_spike_shows_in_the_error():
-    edges, truth = [-50, -1, 0, 1, 50], eigenvalues(MIXED, "adjacency").round(10)
+    edges, truth = [-50, -1, 0, 1, 50], mixed_spectrum("adjacency").round(10)
     result = sme.spectrogram(MIXED, bins=np.array(edges))
     assert result.edges.tolist() == edges
     assert deviations(result, truth).max() < 3
@@ -102,7 +119,7 @@ def test_sets_of_small_graphs(members, kind):
 
 def test_the_distance_between_a_large_graph_and_a_small_one():
     small = adjacency(nx.petersen_graph())
-    truth = eigenvalues(MIXED, "adjacency")
+    truth = mixed_spectrum("adjacency")
     expected = wasserstein_distance(truth, eigenvalues(small, "adjacency"))
     assert sme.spectral_distance(MIXED, small) == pytest.approx(expected, abs=5e-4 * np.ptp(truth))
     assert sme.spectral_distance(sme.spectrogram(small), small) == 0
@@ -111,7 +128,7 @@ def test_the_distance_between_a_large_graph_and_a_small_one():
 @pytest.mark.parametrize("kind", KINDS[1:])
 def test_heat_trace(kind):
     result = sme.heat_trace(MIXED, matrix=kind, normalization="empty")
-    truth = np.exp(-np.outer(np.logspace(-2, 2, 250), eigenvalues(MIXED, kind))).mean(axis=1)
+    truth = np.exp(-np.outer(np.logspace(-2, 2, 250), mixed_spectrum(kind))).mean(axis=1)
     np.testing.assert_allclose(result, truth, rtol=0.01)
 
 
@@ -121,7 +138,7 @@ def test_the_heat_trace_of_a_clique_is_the_unit_of_its_normalization():
 
 @pytest.mark.parametrize("beta", [1e-3, 1, 200, [0.1, 1, 2], [0.01, 100]])
 def test_estrada_index(beta):
-    truth = logsumexp(np.multiply.outer(beta, eigenvalues(MIXED, "adjacency")), axis=-1)
+    truth = logsumexp(np.multiply.outer(beta, mixed_spectrum("adjacency")), axis=-1)
     np.testing.assert_allclose(sme.estrada_index(MIXED, beta).log_value, truth, rtol=0, atol=0.005)
 
 

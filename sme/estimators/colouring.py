@@ -11,6 +11,7 @@ from sme.estimators.compiled import compiled, slices
 from sme.progress import Progress
 
 WALKS_PER_COLOUR = 2  # looking further costs more time than the probes that it saves
+MAX_WALKS = 2048  # and so does looking further than this, with any number of colours
 WEIGHED_HOPS = 20  # all further hops weigh 1: penalties are integers, whose minimum vectorises
 HOP_SHIFT = 2  # each further hop weighs a quarter
 
@@ -53,7 +54,7 @@ def _colour(
     colours: IntArray,
     last_visitor: IntArray,
 ) -> None:
-    budget = WALKS_PER_COLOUR * num_colours
+    budget = min(WALKS_PER_COLOUR * num_colours, MAX_WALKS)
     queue, hops = np.empty(budget + 1, np.uint32), np.empty(budget + 1, np.int64)
     penalties = np.empty(num_colours + 64, np.int64)
     for turn, node in enumerate(nodes):

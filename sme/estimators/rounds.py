@@ -16,7 +16,8 @@ FEW_COLUMNS = 1024  # this many unit probes cost no more than sampling and its a
 SAFE_COLOURS = 256  # a sum of squares is then off by half only at five standard deviations
 ERROR_POWER = 0.75  # the error falls about as the number of colours to this power
 MAX_GROWTH = 16  # on a mesh the error falls exponentially, so a bolder forecast wastes probes
-AUDIT_MARGIN = 1.7  # the audit's bound lies above the percentile, and a narrow miss costs a round
+AUDIT_MARGIN = 1.4  # the audit's bound lies above the percentile, and a narrow miss costs a round
+SAMPLING_COST = 1.5  # of a probe with its colouring and its audit, in unit probes
 WHOLE_BLOCK = 128
 
 
@@ -52,7 +53,7 @@ class Rounds:
         if used < SAFE_COLOURS:
             colours = SAFE_COLOURS
         if exact_columns <= MAX_PROBES:
-            return colours if 2 * colours < exact_columns else None
+            return colours if SAMPLING_COST * colours < exact_columns else None
         hopeless = used >= 4 * SAFE_COLOURS and shortfall > (MAX_PROBES / used) ** 2
         if hopeless or used >= MAX_PROBES:
             raise ToleranceError(

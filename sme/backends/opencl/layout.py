@@ -55,7 +55,7 @@ class Layout:
         }
 
     def build_options(self, width: int, precision: Precision) -> str:
-        return _build_options(self, width, precision)
+        return _build_options(self, width, precision is np.float64)
 
     def runs(self, starts: IntArray) -> IntArray:
         """Cut the rows of a CSR matrix into the runs that work-items take."""
@@ -79,8 +79,8 @@ class Layout:
 
 
 @functools.cache
-def _build_options(layout: Layout, width: int, precision: Precision) -> str:
-    macros = layout.macros(width, precision)
+def _build_options(layout: Layout, width: int, is_double: bool) -> str:
+    macros = layout.macros(width, np.float64 if is_double else np.float32)
     defines = " ".join(f"-D{name}={value}" for name, value in macros.items())
     # Scaled rows leave much to underflow, and a CPU is slow on subnormal numbers.
     return f"-cl-std=CL1.2 -cl-denorms-are-zero {defines}"

@@ -16,6 +16,7 @@ from sme.estimators.rounds import FEW_COLUMNS, SAFE_COLOURS, Rounds
 from sme.estimators.subspace import Subspace
 
 PILOT_COLOURS = 32  # enough to see whether the remainder matters at all
+SERIES_SHARE = 0.2  # of rtol, once noise has failed an audit: later audits see the series too
 OUTLIER_MARGIN = 3  # how far any node's error may lie above the worst that was seen
 FLOAT32_WEIGHTS = 1e-20  # a smaller weight, next to the largest, may underflow in a product
 PERRON_ROUNDS = 3  # of subspace iteration, before λ₂ is known well enough
@@ -102,6 +103,7 @@ class Component:
                 self.make_exact(risky, "refining uncertain nodes")
                 return error
             colours = rounds.forecast(errors, rtol, len(self._unknown))
+            squares.shorten(self._factoring.shortened(self._root, SERIES_SHARE * rtol))
         return self._finish_exactly()
 
     def _update(self, deflated: FloatArray, remainder: FloatArray) -> IntArray:

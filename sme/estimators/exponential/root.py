@@ -42,6 +42,7 @@ class Root:
     log_known: FloatArray | None  # what the squares lack; None if they include the 1 instead
     log_factor: float = 0.0
     correction: Recurrence | None = None
+    power: int = 0  # of x, which the one stage of a direct series ends with
 
     @property
     def num_terms(self) -> int:
@@ -109,6 +110,7 @@ class Factoring:
     def __init__(self, matrix: Matrix, beta: float, bound: float) -> None:
         self._matrix, self._beta, self._bound = matrix, beta, bound
         self._reach = beta * bound
+        self._num_stages = math.ceil(self._reach / 2 / STAGE_REACH)
         self._log_loops = math.log(beta) + _log(matrix.diagonal())
         squares = _row_squares(matrix)
         self._log_lower = np.logaddexp(self._log_loops, 2 * math.log(beta) + _log(squares / 2))
@@ -132,13 +134,14 @@ class Factoring:
         root = self._staged(operator, tolerance)
         if self._is_plain:
             return root
-        # The interval is padded for weights that round upwards on the device.
-        interval = -1.001 * self._bound, 1.001 * self._bound
-        series = chebyshev.approximate(
-            lambda x: _correction(self._beta * x), interval, tolerance / 4
-        )
-        correction = np.vstack([chebyshev.clenshaw(series, interval), [self._beta, 0, 0, -1]])
-        return replace(root, log_known=self._log_loops, correction=correction)
+        return replace(root, log_known=self._log_loops, correction=self._correction(tolerance))
+
+    def shortened(self, root: Root, tolerance: float) -> Root:
+        """The same G in the same stored units, to a looser tolerance."""
+        if root.power:
+            return replace(root, stage=self._direct_stage(root.power, tolerance))
+        correction = None if self._is_plain else self._correction(tolerance)
+        return replace(root, stage=self._stage(tolerance), correction=correction)
 
     def _direct(self, operator: Operator, tolerance: float, count_triangles: bool) -> Root:
         """h(x) = xᵖ·√φ₂ₚ(x). With the power outside the series, small rows keep their digits."""
@@ -149,27 +152,41 @@ class Factoring:
             cubes = cube_diagonal(self._matrix, operator.progress)
             power = 2
             log_known = np.logaddexp(self._log_lower, 3 * math.log(self._beta) + _log(cubes / 6))
+        zeros, stage = np.zeros(operator.size, np.int16), self._direct_stage(power, tolerance)
+        log_factor = power * math.log(self._reach)
+        return Root(stage, [zeros], zeros, self._log_lower, log_known, log_factor, power=power)
+
+    def _direct_stage(self, power: int, tolerance: float) -> Recurrence:
         interval = -self._bound, self._bound
         series = chebyshev.approximate(
             lambda x: np.sqrt(_phi(2 * power, self._beta * x)), interval, tolerance / 8
         )
-        stage = np.vstack(
+        return np.vstack(
             [chebyshev.clenshaw(series, interval), [[1 / self._bound, 0, 0, 0]] * power]
         )
-        zeros = np.zeros(operator.size, np.int16)
-        return Root(
-            stage, [zeros], zeros, self._log_lower, log_known, power * math.log(self._reach)
+
+    def _correction(self, tolerance: float) -> Recurrence:
+        # The interval is padded for weights that round upwards on the device.
+        interval = -1.001 * self._bound, 1.001 * self._bound
+        series = chebyshev.approximate(
+            lambda x: _correction(self._beta * x), interval, tolerance / 4
         )
+        return np.vstack([chebyshev.clenshaw(series, interval), [self._beta, 0, 0, -1]])
+
+    def _stage(self, tolerance: float) -> Recurrence:
+        time, radius = (
+            self._beta / 2 / self._num_stages,
+            min(self._bound, RADIUS_REACH / self._beta),
+        )
+        return chebyshev.exponential(time, self._bound, radius, tolerance / 2 / self._num_stages)
 
     def _staged(self, operator: Operator, tolerance: float) -> Root:
         """exp(x/2) in equal stages, each short enough for the range of float32.
 
         A row's sum is within √n of its norm, so one extra vector gives the scales of all.
         """
-        count = math.ceil(self._reach / 2 / STAGE_REACH)
-        time, radius = self._beta / 2 / count, min(self._bound, RADIUS_REACH / self._beta)
-        stage = chebyshev.exponential(time, self._bound, radius, tolerance / 2 / count)
-        centre = round(time * self._bound / 2 / LOG_2)
+        count, stage = self._num_stages, self._stage(tolerance)
+        centre = round(self._reach / 4 / count / LOG_2)
         scales: list[IntArray] = [np.full(operator.size, centre, np.int16)]
         if count == 1:
             return Root(stage, scales, 2 * scales[0], self._log_lower, None)

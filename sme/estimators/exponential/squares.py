@@ -15,6 +15,10 @@ class RowSquares:
         self._root, self._deflation = root, deflation
         self._left = Resident(functools.partial(_image, root, deflation)) if deflation else None
 
+    def shorten(self, root: Root) -> None:
+        """Sample the remainder with fewer terms from now on."""
+        self._root = root
+
     def deflated(self, operator: Operator) -> FloatArray:
         sums = operator.row_sums()
         if self._left and self._deflation:
