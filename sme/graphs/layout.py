@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile
 from statistics import mode
 
 from sme.errors import LimitError
@@ -67,7 +68,7 @@ def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Lay
     if (index := _find_header(rows, options)) is not None:
         (number, line), header = filled[index]
         rows = rows[index + 1 :]
-        if rows and not "".join(rows[0]).strip("-="):  # a rule under the header, or no units
+        if rows and _is_rule(rows[0]):
             number, rows = filled[index + 1][0][0], rows[1:]
         if all(len(row) == len(header) + 1 and row[-1] for row in rows) and counts_rows(rows):
             header = ["", *header]  # R's write.table gives the row numbers no heading
@@ -101,6 +102,11 @@ def _width(row: Row) -> int:
     return max((column + 1 for column, cell in enumerate(row) if cell), default=0)
 
 
+def _is_rule(row: Row) -> bool:
+    """Dashes may underline a header, or stand for the units that its columns lack."""
+    return not "".join(row).strip("-=")
+
+
 def _has_chosen_names(row: Row, options: GraphOptions) -> bool:
     chosen = options.source, options.target, options.weight
     names = [name for name in chosen if name and not name.isdecimal()]
@@ -117,7 +123,7 @@ def _find_header(rows: list[list[str]], options: GraphOptions) -> int | None:
         if _has_chosen_names(row, options):
             return index
         # Notes such as "Date,2024-01-31" look like edges, so the plainest header may follow them.
-        below = rows[index + 1 :]
+        below = list(dropwhile(_is_rule, rows[index + 1 :]))
         is_plain = {"source", "target"} <= set(map(plain, row)) or _heads_ids(row, below)
         if is_plain and row in rows[:index]:
             break

@@ -88,6 +88,7 @@ def test_saved_forms_read_alike(read, edges, form):
         ("0,1\nx,y\n", ["x", "y"]),
         ("Our links\t\n\t\nx\ty\n1\t2\n", ["1", "2"]),
         ("Our links\nfrom to\n1 2\n2 3\n", ["1", "2", "3"]),
+        ("x\ty\n-\t-\n1\t2\n", ["1", "2"]),
         # … and a first edge never becomes a header.
         ("Hund,Katze\nKatze,Maus\n", ["Hund", "Katze", "Maus"]),
         ("RDD SFO\nEUG SLC\n", ["RDD", "SFO", "EUG", "SLC"]),
