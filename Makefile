@@ -3,6 +3,7 @@
 
 PYTHON ?= python3
 GRAPH ?= examples/tram.csv
+BENCHMARKS ?= race kernels peers published scaling accuracy
 
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -32,9 +33,7 @@ lint: .venv/.installed-lint
 	$(BIN)/lint-imports
 
 bench: driver .venv/.installed-bench
-	$(BIN)/python -m bench.accuracy
-	$(BIN)/python -m bench.kernels
-	$(BIN)/python -m bench.peers
+	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name || exit; done
 
 # Containers often have NVIDIA's OpenCL driver, but not the file that announces it.
 gpu: export OCL_ICD_FILENAMES ?= $(if $(wildcard /etc/OpenCL/vendors/nvidia*.icd),,libnvidia-opencl.so.1)

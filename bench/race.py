@@ -14,13 +14,13 @@ from pathlib import Path
 import sme
 from bench import families
 from bench.common import header, in_new_process, row, timed
-from bench.service import write_edge_list
-from bench.tasks import TASKS
+from bench.service import empty, idle_server, write_edge_list
+from bench.tasks import DENSE, TASKS
 from tests.processes import COMMAND, serving
 
 FAMILIES = "social", "web", "road", "mesh", "random", "molecules"
-SIZES = "100", "5000", "100000"
-PEER_SECONDS = 20  # a peer is stopped after this long, and its ratio is then a lower bound
+SIZES = "100", "3000", "100000"
+PEER_SECONDS = 10  # a peer is stopped after this long, and its ratio is then a lower bound
 # A child inherits its parent's peak of memory, so a small process stands in between.
 WATCH = """
 import resource, subprocess, sys, time
@@ -44,43 +44,39 @@ def through_command(task, path):
     return map(float, subprocess.check_output([sys.executable, "-c", WATCH, *words]).split())
 
 
-def through_server(task, path, seed):
-    """The first request to a server that has just started, a later one, and the client's.
+def through_server(task, path, seed, warm):
+    """The first request to a server that has just started; then a warm one's, and the client's.
 
     Each has its own seed and finds the store empty.
     """
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server:
-        client = sme.Client(server.url)
 
-        def post(seed):
-            query = task.query | {"seed": seed, "wait": 600}
-            server.http.post(
-                f"/v1/{task.route}", params=query, content=path.read_bytes(), timeout=None
-            ).raise_for_status()
+    def post(server, seed):
+        query = task.query | {"seed": seed, "wait": 600}
+        server.http.post(
+            f"/v1/{task.route}", params=query, content=path.read_bytes(), timeout=None
+        ).raise_for_status()
 
-        def call(seed):
-            getattr(client, task.call)(path, **task.query, seed=seed)
-
-        for turn, send in enumerate((post, post, call)):
-            yield timed(send, seed + turn)[0]
-            if not turn:
-                server.wait_until_idle(0.3)
-            for graph in client.stored_graphs():
-                client.delete_graph(graph["id"])
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as cold:
+        yield timed(post, cold, seed)[0]
+    with sme.Client(warm.url) as client:
+        empty(client)
+        yield timed(post, warm, seed + 1)[0]
+        empty(client)
+        yield timed(getattr(client, task.call), path, **task.query, seed=seed + 2)[0]
 
 
-def race(task, matrix, path, seed):
+def race(task, matrix, path, seed, server):
     def library(graph):
         return timed(getattr(sme, task.call), graph, **task.query, seed=seed)
 
-    from_file = min(library(path)[0] for _ in range(2))
+    from_file = min(library(path)[0] for _ in range(1 if matrix.shape[0] > DENSE else 2))
     (seconds, result), error = library(matrix), task.judge(matrix)
     our_error = error(task.values(result)) if error else f"({task.stated(result):.2g})"
     command, megabytes = through_command(task, path)
-    interfaces = from_file, command, *through_server(task, path, seed)
+    interfaces = from_file, command, *through_server(task, path, seed, server)
 
     name, peer = task.peer(matrix)
-    theirs = in_new_process(warm_then_time, peer, matrix, seconds=PEER_SECONDS + 3)
+    theirs = in_new_process(warm_then_time, peer, matrix, seconds=PEER_SECONDS + 2)
     if theirs:
         verdict = theirs[0], error(theirs[1]) if error else "", theirs[0] / seconds
     else:
@@ -97,12 +93,12 @@ def main():
     print(f"SEED={seed}")
     ways = "library", "from a file", "command", "HTTP, cold", "HTTP", "client"
     header("task", "graph", "nodes", *ways, "MB", "error", "peer", "its s", "its error", "ratio")
-    with tempfile.TemporaryDirectory() as folder:
+    with idle_server() as (server, path):
         for size, family in itertools.product(chosen(SIZES), chosen(FAMILIES)):
             matrix = families.without_isolated(getattr(families, family)(int(size), seed))
-            write_edge_list(matrix, path := Path(folder, "edges.txt"))
+            write_edge_list(matrix, path)
             for name in chosen(TASKS):
-                row(name, family, f"{int(size):,}", *race(TASKS[name], matrix, path, seed))
+                row(name, family, f"{int(size):,}", *race(TASKS[name], matrix, path, seed, server))
 
 
 if __name__ == "__main__":

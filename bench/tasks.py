@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from tests import truth
 from tests.walk_truth import exact_returns, row_errors
 
-DENSE = 5000  # nodes: up to here the peers and the truth use LAPACK
+DENSE = 3000  # nodes: up to here the peers and the truth use LAPACK
 SAMPLE = 64  # nodes, at which a value for each node is checked
 TIMES = np.logspace(-2, 2, 250)
 
