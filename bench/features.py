@@ -1,6 +1,6 @@
 """Random-walk features: their accuracy, their speed beside SciPy and PyG, and their growth.
 
-Name one part, or none for all: `python -m bench.features accuracy [GRAPH...]`, `speed`, `growth`.
+Name one part, or none for all: `accuracy [GRAPH...]`, `speed`, `transforms` or `growth`.
 """
 
 import multiprocessing
@@ -59,7 +59,6 @@ def speed():
         host = timed(sme.random_walk_returns, matrix, device="scipy")[0]
         exact = [timed(exact_returns, matrix, dtype=kind)[0] for kind in (np.float64, np.float32)]
         row(name, ours, host, *exact, min(exact) / ours)
-    transforms()
 
 
 def transforms():
@@ -83,7 +82,6 @@ def transforms():
         sets[name] = [as_data(whole[a:b, a:b]) for a, b in pairwise(firsts)]
     for size in 150, 500, 2000:
         sets[f"power law, {size:,} nodes"] = [as_data(power_law(size, 3 * size))]
-    sets["cora"] = [as_data(real_graph("cora"))]
 
     header("graphs", "number", "PyG, ms each", "AddRandomWalkPE", "times as fast", "centrality")
     for name, graphs in sets.items():
@@ -129,6 +127,6 @@ def growth():
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "speed": speed, "growth": growth}
+    parts = {"accuracy": accuracy, "speed": speed, "transforms": transforms, "growth": growth}
     for part in [parts[sys.argv.pop(1)]] if sys.argv[1:] else parts.values():
         part()

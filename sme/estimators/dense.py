@@ -14,7 +14,7 @@ MAX_SPREAD = 36  # of βλ₁ over a log value: an eigenvector's rounding grows 
 
 def power_diagonals(matrix: FloatArray, count: int) -> FloatArray:
     """The diagonals of M¹ … M^count. That of M^(a+b) is rows of Mᵃ times columns of Mᵇ."""
-    short = np.empty((min(STRIDE, count), *matrix.shape))
+    short = np.empty((min(STRIDE, count), *matrix.shape), matrix.dtype)
     short[0] = matrix
     for power in range(1, len(short)):
         np.matmul(short[power - 1], matrix, out=short[power])

@@ -4,7 +4,7 @@ A small graph is solved on the host, without opening a device, so that a data se
 in any worker process.
 """
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +27,8 @@ from sme.graphs.objects import _from_pyg
 from sme.graphs.weights import Unusable
 from sme.run import RunOptions
 
-DENSE_SIZE = 200  # up to this many nodes, dense products beat setting up sparse ones
+UNTHREADED_SIZE = 64  # BLAS starts no threads for such products, and holding it back takes time
+DENSE_SIZE = 300  # up to this many nodes, dense products beat setting up sparse ones
 HOST_SIZE = 512  # up to this many, a device would gain too little to be worth starting
 SYMMETRY = 1e-6  # an arc and its mirror image whose weights are this close differ by rounding
 _UNWEIGHTED = GraphOptions()
@@ -67,8 +68,9 @@ class AddRandomWalkPE(BaseTransform):  # type: ignore[misc]
         sources, targets = ends
         chances = weights / np.maximum(np.bincount(sources, weights), np.finfo(float).tiny)[sources]
         steps: Any = np.bincount(sources * size + targets, chances, size * size)
-        with serial_blas():
-            return dense.power_diagonals(steps.reshape(size, size), self.walk_length)
+        steps = steps.astype(np.float32).reshape(size, size)  # enough, since nothing cancels
+        with serial_blas() if size > UNTHREADED_SIZE else nullcontext():
+            return dense.power_diagonals(steps, self.walk_length)
 
     def _large(self, size: int, ends: IntArray, weights: FloatArray) -> FloatArray:
         matrix = canonical("The graph", csr_array((weights, tuple(ends)), shape=(size, size)))

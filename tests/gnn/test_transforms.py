@@ -40,7 +40,7 @@ def random_arcs(size, degree):
 
 
 @pytest.mark.parametrize("directed", [False, True])
-@pytest.mark.parametrize("size", [1, 30, 200, 201, 513])
+@pytest.mark.parametrize("size", [1, 30, 300, 301, 513])
 def test_it_matches_pyg(size, directed):
     data = as_data(nx.gnm_random_graph(size, 2 * size, seed=size, directed=directed))
     ours, theirs = AddRandomWalkPE(9)(data), pyg.AddRandomWalkPE(9)(data)
@@ -51,14 +51,14 @@ def test_it_matches_pyg(size, directed):
 @settings(max_examples=50)
 @given(
     st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6), st.sampled_from([0, 0.01, 1, 7.5]))),
-    st.sampled_from([7, 250]),
+    st.sampled_from([7, 350]),
 )
 def test_steps_follow_the_weights_of_arcs_loops_and_repeats(arcs, size):
     table = np.array(arcs).reshape(-1, 3)
     ends, weights = table[:, :2].T.astype(int), table[:, 2]
     data = Data(edge_index=torch.tensor(ends), edge_weight=torch.tensor(weights), num_nodes=size)
     matrix = sp.csr_array((weights, tuple(ends)), shape=(size, size))
-    assert_allclose(encode(data, 6), exact_returns(matrix, 6), rtol=1e-6)
+    assert_allclose(encode(data, 6), exact_returns(matrix, 6), rtol=2e-6)
 
 
 def test_small_weights_still_give_probabilities():
@@ -197,7 +197,7 @@ from torch_geometric.transforms import Compose
 from torch_geometric.utils import from_networkx
 from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
 
-graphs = [from_networkx(nx.barabasi_albert_graph(n, 2, seed=0)) for n in (20, 300, 600, 700)]
+graphs = [from_networkx(nx.barabasi_albert_graph(n, 2, seed=0)) for n in (20, 400, 600, 700)]
 transform = Compose([AddRandomWalkPE(8, None), AddSubgraphCentrality(attr_name=None)])
 
 class Graphs(list):
