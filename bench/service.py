@@ -1,6 +1,6 @@
 """What the server adds to the library's time. Name parts to run only those. Linux.
 
-python -m bench.service [overhead] [small] [lists] [beside] [million]
+python -m bench.service [overhead] [small] [lists] [beside] [million] [local]
 """
 
 import json
@@ -133,15 +133,20 @@ def beside():
             wait_until(lambda: not server.running_jobs())
 
 
-def million():
+def million(cases=((3, 1), (2.3, 1))):
     header("exponent", "β", "probes", "error", "library s", "curl s", "worker GB", "server GB")
-    for exponent, beta in (3, 1), (2.3, 0.003), (2.3, 1):
+    for exponent, beta in cases:
         with idle_server() as (server, path):
             write_edge_list(families.power_law(NODES, EDGES, exponent), path)
             seconds, report = timed(curl, server, path, f"beta={beta}")
             peaks = max(_peak(worker.pid) for worker in server.workers()), _peak(server.process.pid)
             own = timed(sme.subgraph_centrality, path, beta)[0]
             row(exponent, beta, report["probes"], report["error"], own, seconds, *peaks)
+
+
+def local():
+    """The same graphs at a β so small that no eigenvector dominates, which takes minutes."""
+    million([(3, 0.2), (2.3, 0.003)])
 
 
 def _seconds(call, argument):
@@ -156,6 +161,6 @@ def _peak(process):
 
 
 if __name__ == "__main__":
-    for part in overhead, small, lists, beside, million:
+    for part in overhead, small, lists, beside, million, local:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
