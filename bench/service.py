@@ -129,6 +129,8 @@ def beside():
             jobs = [job for job in server.http.get("/v1/jobs").json() if not job["finished"]]
             assert len(jobs) == count
             row(count, len(times), 1000 * median(times), 1000 * max(times))
+            for job in jobs:
+                server.http.delete(f"/v1/jobs/{job['id']}")
             empty(sme.Client(server.url))
             wait_until(lambda: not server.running_jobs())
 
