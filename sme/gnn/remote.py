@@ -10,13 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import httpx
 import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from sme import packing
 from sme.client import Client
 from sme.connection import CHUNK_BYTES
 from sme.errors import InputError
@@ -127,10 +125,8 @@ class RemoteNeighborLoader(SeedLoader):
     def _fetch(self, seeds: list[int], seed: int, **options: Any) -> dict[str, Any]:
         wanted = self._request | {"seeds": seeds, "seed": seed}
         route = f"graphs/{self.graph}/samples"
-        answer = self._connection.send("POST", route, packing.MEDIA_TYPE, json=wanted, **options)
-        answer.stream = httpx.ByteStream(b"")  # or a cycle keeps the body until the next collection
-        fields = packing.read(answer.content).items()  # views of bytes, and torch wants to write
-        return {key: part.copy() if isinstance(part, np.ndarray) else part for key, part in fields}
+        fields: dict[str, Any] = self._connection.packed("POST", route, json=wanted, **options)
+        return fields
 
     def _make(self, draw: Draw) -> tuple[dict[str, Any], Draw]:
         return self._fetch(self._seeds[draw.items].tolist(), draw.seed), draw
