@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sme import export as export
     from sme import functions as functions
     from sme import plots as plots
     from sme.backends import DeviceInfo as DeviceInfo
@@ -91,7 +92,7 @@ __all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("functions", "plots"):
+    if name in ("export", "functions", "plots"):
         return importlib.import_module(f"sme.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'sme' has no attribute {name!r}")
