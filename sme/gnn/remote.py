@@ -126,7 +126,10 @@ class RemoteNeighborLoader(SeedLoader):
         wanted = self._request | {"seeds": seeds, "seed": seed}
         route = f"graphs/{self.graph}/samples"
         fields: dict[str, Any] = self._connection.packed("POST", route, json=wanted, **options)
-        return fields
+        # All arrays view one buffer. Labels that a script collects must not keep all of it.
+        arrays = [key for key, part in fields.items() if isinstance(part, np.ndarray)]
+        smaller = sorted(arrays, key=lambda key: fields[key].nbytes)[:-1]
+        return fields | {key: fields[key].copy() for key in smaller}
 
     def _make(self, draw: Draw) -> tuple[dict[str, Any], Draw]:
         return self._fetch(self._seeds[draw.items].tolist(), draw.seed), draw
