@@ -25,6 +25,7 @@ class Job:
     def __init__(self, record: Record, *, durable: bool) -> None:
         self.record, self.state, self.work = record, record.state, record.work
         self.durable = durable
+        self.holds: set[str] = set()  # the files that must stay in the cache for it
         self.task: asyncio.Task[None] | None = None
         self.changed = asyncio.Event()  # set and replaced at each change
         self.ended = asyncio.Event()
@@ -92,8 +93,8 @@ class Jobs:
             if not job.ended.is_set():
                 for name in _uploads(job):
                     self._store.add(name, self._store.path(name))
-                self._records.save(job.record, self._store.holds[job.state.id])
-                job.durable = True
+            self._records.save(job.record, job.holds)
+            job.durable = True
 
     def get(self, job: str) -> Job:
         if job in self.active:
@@ -121,7 +122,7 @@ class Jobs:
 
     def _start(self, job: Job) -> None:
         stored = (file_name(source.graph) for source in job.work.sources if source.graph)
-        self._store.holds[job.state.id] = {*stored, *_uploads(job)}
+        job.holds = self._store.holds[job.state.id] = {*stored, *_uploads(job)}
         self.active[job.state.id] = job
         job.update(status="queued", phase="queued", progress=0)
         job.task = asyncio.create_task(self._run(job))
@@ -146,7 +147,7 @@ class Jobs:
     async def _attempt(self, job: Job, worker: Worker, devices: object) -> None:
         job.update(status="running", phase="starting", started=now())
         worker.on_progress = lambda phase, share: job.update(phase=phase, progress=share)
-        holds, limit = self._store.holds[job.state.id], self._settings.time_limit
+        holds, limit = job.holds, self._settings.time_limit
 
         async def work() -> None:
             for source in job.work.sources:
@@ -176,11 +177,11 @@ class Jobs:
         job.update(status=status, phase=status, finished=now(), **done)
         job.ended.set()
         monitoring.job_ended(job.state)
-        holds = self._store.holds.pop(job.state.id, set())
+        self._store.holds.pop(job.state.id, None)
         # If the disk is full, the job stays in memory, and a restart runs it again.
         with suppress(errors.StorageError):
             if job.durable:
-                self._records.save(job.record, [] if error else holds)
+                self._records.save(job.record, [] if error else job.holds)
             self.active.pop(job.state.id, None)
             for name in _uploads(job):
                 self._store.remove(name)

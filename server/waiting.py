@@ -53,8 +53,9 @@ async def run(
     if uploads:
         uploads.removal.pop_all()  # the job removes them
     try:
-        if await wait_for(request, job, wait):
+        if await wait_for(request, job, wait) and not job.ended.is_set():
             await service.jobs.acknowledge(job)
+            return _accepted(request, job)
     finally:
         if not job.durable:
             service.jobs.cancel(job)
@@ -98,13 +99,17 @@ async def answer(request: Request, job: Job, asked: dict[str, Any]) -> Response:
     if state.error:
         return problems.respond(state.error)
     if not state.finished:
-        return _located(request, state, f"jobs/{state.id}", HTTPStatus.ACCEPTED)
+        return _accepted(request, job)
     if state.kind == UPLOAD:
         graph = service.graphs.get(state.graphs[0])
         status = HTTPStatus.CREATED if request.method == "POST" else HTTPStatus.OK
         return _located(request, graph, f"graphs/{graph.id}", status)
     shown, accept = View(**(asked or job.work.view)), request.headers.get("Accept", "")
     return await run_in_threadpool(answers.render, service, job.record, shown, accept)
+
+
+def _accepted(request: Request, job: Job) -> Response:
+    return _located(request, job.state, f"jobs/{job.state.id}", HTTPStatus.ACCEPTED)
 
 
 def _located(request: Request, body: BaseModel, route: str, status: HTTPStatus) -> Response:

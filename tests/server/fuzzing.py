@@ -15,6 +15,8 @@ rng = random.Random(0)
 def before_call(context, case, kwargs):
     if not case.meta or not case.meta.generation.mode.is_positive or rng.random() < 0.3:
         return
+    if case.meta.phase.name == "stateful":  # there, the ids come from earlier answers
+        return
     if case.path.startswith("/v1/jobs/") and case.method == "GET":
         case.path_parameters["id"] = os.environ["JOB"]
     elif case.path.startswith("/v1/graphs/{id}/"):

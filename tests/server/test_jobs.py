@@ -145,8 +145,8 @@ def test_a_stopping_server_hands_out_its_jobs_and_the_client_carries_on(tmp_path
             assert server.process.wait(10) == 0
             assert not any(worker.is_running() for worker in workers)
             assert posted.result().status_code == 202
-        levels = {json.loads(line)["level"] for line in server.log.read_text().splitlines()}
-        assert levels == {"info"}
+        lines = map(json.loads, server.log.read_text().splitlines())
+        assert [line for line in lines if line["level"] != "info"] == []
         with serving(tmp_path, f"--port={server.port}") as server:
             assert_right(server.result(posted.result().headers["Location"]), 3000, "")
             assert (called.result().log_values == expected.log_values).all()
