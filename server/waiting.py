@@ -109,7 +109,11 @@ async def answer(request: Request, job: Job, asked: dict[str, Any]) -> Response:
 
 
 def _accepted(request: Request, job: Job) -> Response:
-    return _located(request, job.state, f"jobs/{job.state.id}", HTTPStatus.ACCEPTED)
+    response = _located(request, job.state, f"jobs/{job.state.id}", HTTPStatus.ACCEPTED)
+    if service_of(request).stopping.is_set():
+        # uvicorn misses a connection that opens just as it stops, and the caller would ask on.
+        response.headers["Connection"] = "close"
+    return response
 
 
 def _located(request: Request, body: BaseModel, route: str, status: HTTPStatus) -> Response:
