@@ -23,7 +23,7 @@ from sme.estimators.session import Session
 from sme.features import FeatureOptions, WalkOptions, check_table
 from sme.graphs import GraphOptions, as_graph
 from sme.graphs.matrices import canonical
-from sme.graphs.objects import _from_pyg
+from sme.graphs.objects import from_pyg
 from sme.graphs.weights import Unusable
 from sme.run import RunOptions
 
@@ -136,7 +136,7 @@ def _homogeneous(data: Any) -> Any:
 
 def _arcs(data: Any) -> tuple[int, IntArray, FloatArray]:
     """The number of nodes, the rows of sources and targets, and weights of at most 1."""
-    edges = _from_pyg(_homogeneous(data), _UNWEIGHTED)
+    edges = from_pyg(_homogeneous(data), _UNWEIGHTED)
     if data.edge_weight is None:
         return len(edges.nodes), edges.ends.T, np.ones(len(edges.ends))
     if isinstance(edges.weights, Unusable):

@@ -60,7 +60,7 @@ def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
         "is_multigraph": _from_networkx,
         "get_edgelist": _from_igraph,
         "columns": _from_frame,
-        "edge_index": _from_pyg,
+        "edge_index": from_pyg,
     }
     for attribute, convert in converters.items():
         if hasattr(source, attribute):
@@ -130,7 +130,7 @@ def _from_frame(frame: Any, options: GraphOptions) -> Edges:
     return Edges(origin, nodes, ends, weights, directed=True)
 
 
-def _from_pyg(data: Any, options: GraphOptions) -> Edges:
+def from_pyg(data: Any, options: GraphOptions) -> Edges:
     origin = f"The {type(data).__name__}"
     if data.edge_index is None:
         raise InputError(f"{origin} has no edge_index. Set it, or pass the adjacency matrix.")

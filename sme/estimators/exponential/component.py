@@ -17,6 +17,9 @@ from sme.estimators.subspace import Subspace
 
 PILOT_COLOURS = 32  # enough to see whether the remainder matters at all
 SERIES_SHARE = 0.2  # of rtol, once noise has failed an audit: later audits see the series too
+# Beside a dominant eigenvector, deflation and the pilot usually settle the rest for less than so
+# many unit probes. That is worth trying where the graph is large.
+FEW_LEFT, MANY_DOMINATED = 128, 20_000
 OUTLIER_MARGIN = 3  # how far any node's error may lie above the worst that was seen
 FLOAT32_WEIGHTS = 1e-20  # a smaller weight, next to the largest, may underflow in a product
 PERRON_ROUNDS = 3  # of subspace iteration, before λ₂ is known well enough
@@ -65,7 +68,9 @@ class Component:
         if len(self._unknown) > FEW_COLUMNS or beta * bound > PERRON_REACH:
             subspace = Subspace(self._operator(self._sampling), bound, -bound, seed)
             self._take_dominated(subspace)
-            if len(self._unknown) > FEW_COLUMNS:
+            if len(self._unknown) > (
+                FEW_LEFT if self.num_dominated > MANY_DOMINATED else FEW_COLUMNS
+            ):
                 return self._sample(Deflation.converge(subspace, lambda x: beta * x / 2))
         return self._finish_exactly()
 
