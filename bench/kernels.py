@@ -11,7 +11,7 @@ from bench import families
 from bench.common import best_seconds, header, load_mkl, real_graph, row
 from sme.backends import Probes, open_backend
 from sme.estimators.chebyshev import clenshaw
-from sme.estimators.ordering import local_order
+from sme.estimators.structure.ordering import local_order
 from sme.progress import Progress
 
 WIDTHS = 16, 32, 64, 128

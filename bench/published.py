@@ -14,7 +14,7 @@ from bench.common import header, load_mkl, real_graph, row, timed
 from sme.backends import Probes
 from sme.estimators import chebyshev
 from sme.estimators.bounds import largest_eigenvalue
-from sme.estimators.ordering import inverse, local_order
+from sme.estimators.structure.ordering import inverse, local_order
 from sme.progress import Progress
 
 PROBES, TERMS = 1024, 64  # the defaults

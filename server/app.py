@@ -15,14 +15,16 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from sme.errors import InputError
-from sme.server import keys, monitoring, page, problems, resources, routes, samples
-from sme.server.access import guard, is_loopback
-from sme.server.folders import open_store
-from sme.server.graphs import Graphs
-from sme.server.jobs import Jobs
-from sme.server.service import Service
+from sme.server import monitoring, page, problems
+from sme.server.api import resources, routes, samples
+from sme.server.api.access import guard, is_loopback
+from sme.server.api.service import Service
 from sme.server.settings import Settings
-from sme.server.store import Store
+from sme.server.storage.folders import open_store
+from sme.server.storage.graphs import Graphs
+from sme.server.storage.store import Store
+from sme.server.work import keys
+from sme.server.work.jobs import Jobs
 
 SHUTDOWN_SECONDS = 3  # for answers that are on their way
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first

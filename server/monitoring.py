@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 from prometheus_client import Counter, Gauge, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sme.server.records import JobState
+from sme.server.work.records import JobState
 
 BUCKETS = 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000  # seconds
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}  # any other would grow the metrics without end

@@ -9,18 +9,20 @@ import re
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeVar
 
 import numpy as np
 
 from sme.arrays import FloatArray
 from sme.errors import InputError
 from sme.estimates import EstradaIndex, HeatTrace
-from sme.estimators.distributions import Distribution
 from sme.graphs import Graph, GraphLike, GraphOptions
 from sme.graphs.saving import check_suffix, replace_file
 from sme.ranking import Centrality, Row
 from sme.spectrum import Spectrogram
+
+if TYPE_CHECKING:
+    from sme.features import Features
 
 Result: TypeAlias = Centrality | Spectrogram | HeatTrace | EstradaIndex
 Kind = TypeVar("Kind", bound=Result)
@@ -150,7 +152,7 @@ def write_graphml(
     write_graphml(stream, graph.nodes[rows], matrix[rows][:, rows], columns)
 
 
-def write_npz(result: Result, stream: BinaryIO, *, labels: bool = True) -> None:
+def write_npz(result: "Result | Features", stream: BinaryIO, *, labels: bool = True) -> None:
     """Each array under its field's name, and the other fields as JSON in `facts`."""
     fields = dict(vars(result), graph=dataclasses.asdict(result.graph))
     if isinstance(result, Spectrogram):
@@ -166,20 +168,6 @@ def write_npz(result: Result, stream: BinaryIO, *, labels: bool = True) -> None:
     if labels and isinstance(result, Centrality):
         arrays["values"] = result.values
     np.savez(stream, **arrays)
-
-
-def read_npz(kind: type[Kind], stream: BinaryIO, **own: Any) -> Kind:
-    """What `write_npz` wrote without labels, with the caller's own `graph` and `nodes`."""
-    with np.load(stream) as arrays:
-        fields = dict(arrays)
-    fields |= json.loads(fields.pop("facts").item()) | own
-    if "notes" in fields:
-        fields["notes"] = tuple(fields["notes"])
-    if kind is Spectrogram:
-        parts = dataclasses.fields(Distribution)
-        fields["distribution"] = Distribution(*(fields.pop(part.name) for part in parts))
-    result: Any = kind(**fields)
-    return cast(Kind, result)
 
 
 def _ranking(result: Centrality, top: int | None) -> list[dict[str, Any]]:

@@ -11,9 +11,9 @@ from pydantic import Field
 from sme import display
 from sme.arrays import FloatArray, Matrix
 from sme.errors import InputError, LimitError
-from sme.estimators.log_centrality import log_centralities, squashed
-from sme.estimators.powers import Diagonals
-from sme.estimators.returns import heat_mixes, mixed_returns, step_mixes
+from sme.estimators.features.log_centrality import log_centralities, squashed
+from sme.estimators.features.powers import Diagonals
+from sme.estimators.features.returns import heat_mixes, mixed_returns, step_mixes
 from sme.estimators.session import Session
 from sme.graphs import Graph, GraphLike, GraphSummary
 from sme.graphs.labels import Labels

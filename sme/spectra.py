@@ -9,10 +9,10 @@ from pydantic import Field, FiniteFloat
 
 from sme.arrays import FloatArray, IntArray
 from sme.errors import InputError, LimitError
-from sme.estimators.components import Part, split_graphs
 from sme.estimators.density import DensityEstimator
 from sme.estimators.distributions import Distribution, wasserstein_distances
 from sme.estimators.session import Session
+from sme.estimators.structure.components import Part, split_graphs
 from sme.graphs import Graph, GraphLike, as_graph
 from sme.graphs.sets import for_each, side_by_side
 from sme.graphs.symmetric import MatrixKind, graph_matrix, known_bounds

@@ -11,10 +11,10 @@ from sme import functions
 from sme.arrays import FloatArray, Matrix
 from sme.estimates import EstradaIndex, HeatTrace
 from sme.estimators.bounds import largest_eigenvalue
-from sme.estimators.components import split_graphs
 from sme.estimators.exponential.whole import check_reach
 from sme.estimators.funm import EXACT_SIZE, Problem
 from sme.estimators.session import Session
+from sme.estimators.structure.components import split_graphs
 from sme.estimators.trace import TraceEstimator, Traces
 from sme.graphs import Graph, GraphLike, as_graph
 from sme.graphs.sets import for_each, side_by_side

@@ -1,7 +1,7 @@
 """The command that writes node features."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -26,7 +26,7 @@ def features(
 ) -> None:
     """Describe each node by centralities, return probabilities and heat kernels."""
     with writing(output, (".npy", ".npz"), [file]) as stream:
-        result: Any = compute_features([read(file, options)], options)[0]
+        result = compute_features([read(file, options)], options)[0]
         note(result.describe())
         if output.suffix.lower() == ".npz":
             export.write_npz(result, stream)

@@ -8,8 +8,8 @@ from sme.arrays import FloatArray, IntArray
 from sme.estimators import chebyshev
 from sme.estimators.bounds import check_bounds
 from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.components import Components
 from sme.estimators.entries import Entries
+from sme.estimators.structure.components import Components
 
 ROUNDING = 1e-13  # of the largest |f|: the absolute error of an entry
 

@@ -10,12 +10,12 @@ from sme.arrays import FloatArray, IntArray, Matrix
 from sme.errors import ToleranceError
 from sme.estimators import eigenpairs
 from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.components import Components
 from sme.estimators.costs import lapack_cost, product_cost
 from sme.estimators.entries import Entries, EntryEstimator
 from sme.estimators.expansion import Expansion, Survey, expand, fitting_interval
-from sme.estimators.ordering import inverse, local_order, restrict
 from sme.estimators.session import Session
+from sme.estimators.structure.components import Components
+from sme.estimators.structure.ordering import inverse, local_order, restrict
 from sme.estimators.trace import TraceEstimator, Traces
 
 EXACT_SIZE = 512  # LAPACK then takes about as long as the shortest series would

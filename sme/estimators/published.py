@@ -12,8 +12,8 @@ from sme.arrays import FloatArray, Matrix
 from sme.backends import Operator, Probes, Recurrence, spread_sum
 from sme.estimators import chebyshev
 from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.ordering import inverse, local_order, restrict
 from sme.estimators.session import Session
+from sme.estimators.structure.ordering import inverse, local_order, restrict
 
 
 def published_diagonal(

@@ -32,7 +32,7 @@ class Rounds:
 
     def add(self, num_colours: int, measure: Callable[[Probes], FloatArray]) -> None:
         """Colour the nodes afresh, and average in what is measured on those probes."""
-        from sme.estimators.colouring import colour
+        from sme.estimators.structure.colouring import colour
 
         first, progress = self.num_probes, self._session.progress
         colours = first + colour(self._matrix, num_colours, self._num_terms, self._rng, progress)

@@ -16,9 +16,9 @@ from torch_geometric.transforms import BaseTransform
 from sme.arrays import FloatArray, IntArray
 from sme.backends.threads import serial_blas
 from sme.errors import InputError
-from sme.estimators import dense
-from sme.estimators.log_centrality import log_centralities, squashed
-from sme.estimators.returns import mixed_returns, step_mixes
+from sme.estimators.features import dense
+from sme.estimators.features.log_centrality import log_centralities, squashed
+from sme.estimators.features.returns import mixed_returns, step_mixes
 from sme.estimators.session import Session
 from sme.features import FeatureOptions, WalkOptions, check_table
 from sme.graphs import GraphOptions, as_graph

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array, issparse
 
 from sme.errors import InputError
 from sme.graphs.edges import Edges, name_edge
-from sme.graphs.files import read_path
+from sme.graphs.formats.files import read_path
 from sme.graphs.graph import Graph, build
 from sme.graphs.labels import label_array, number_objects
 from sme.graphs.limits import check_size

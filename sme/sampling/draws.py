@@ -14,7 +14,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from sme.arrays import FloatArray, IntArray
-from sme.estimators.compiled import compiled
+from sme.estimators.structure.compiled import compiled
 
 AHEAD = 256  # edges between asking for memory and using it; 64 take twice as long
 TRIES = 4  # rejections for each wanted edge, after which one pass over all weights is cheaper

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from sme.arrays import IntArray, Matrix
 from sme.errors import InputError, LimitError
-from sme.estimators.compiled import compiled
+from sme.estimators.structure.compiled import compiled
 
 MAX_COUNT = 2**31 - 1  # of nodes and of edges: ids of 32 bits halve the traffic to memory
 

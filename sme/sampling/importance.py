@@ -6,7 +6,7 @@ import numpy as np
 
 from sme.arrays import FloatArray, IntArray, Matrix
 from sme.centrality import TELLING_REACH, subgraph_centrality
-from sme.estimators.compiled import compiled
+from sme.estimators.structure.compiled import compiled
 from sme.sampling.edges import InEdges
 from sme.sampling.neighbours import NeighborOptions, NeighborSampler
 

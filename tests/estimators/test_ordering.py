@@ -2,7 +2,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench import families
-from sme.estimators.ordering import local_order, restrict
+from sme.estimators.structure.ordering import local_order, restrict
 
 
 def test_shuffled_communities_are_brought_together():

@@ -3,7 +3,7 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sme.estimators.triangles import cube_diagonal
+from sme.estimators.structure.triangles import cube_diagonal
 from sme.progress import Progress
 
 

@@ -118,7 +118,8 @@ def test_an_endless_line_is_refused(read):
 def test_heavy_libraries_load_only_when_needed():
     script = """
 import io, sys
-from sme.graphs import GraphOptions, read_stream
+from sme.graphs import GraphOptions
+from sme.graphs import read_stream
 read_stream(io.BytesIO(b"graph [ node [ id 1 ] ]"), "input", GraphOptions())
 assert "pyarrow" not in sys.modules
 read_stream(io.BytesIO(b"source,target,weight\\na,b,1"), "input", GraphOptions())

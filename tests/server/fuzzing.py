@@ -5,7 +5,7 @@ import random
 
 import schemathesis
 
-from sme.server.keys import FOR_FILES
+from sme.server.work.keys import FOR_FILES
 
 GRAPHS = b"a b 2\nb c 0\nc a 1\nc d 3\n", b"a a\n", b'{"edges": [], "nodes": [1, "1"]}'
 rng = random.Random(0)

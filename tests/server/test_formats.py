@@ -13,8 +13,8 @@ from zipfile import ZipFile
 import pytest
 
 from sme import packing
-from sme.server.graphs import Graphs
-from sme.server.store import Store
+from sme.server.storage.graphs import Graphs
+from sme.server.storage.store import Store
 from tests.processes import serving
 
 

@@ -13,8 +13,8 @@ import sme
 from sme import errors
 from sme.kinds import KINDS
 from sme.options import declared
-from sme.server import keys
-from sme.server.records import Source, Work
+from sme.server.work import keys
+from sme.server.work.records import Source, Work
 from tests.server.trials import edge_list, truth
 
 COMPUTED = 'sme_results_total{source="computed"}'

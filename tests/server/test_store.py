@@ -14,9 +14,9 @@ from hypothesis.extra.numpy import array_shapes, arrays, scalar_dtypes
 
 import sme
 from sme import errors, packing
-from sme.server import folders, graphfile, index, store
-from sme.server.graphs import Graphs, file_name
 from sme.server.settings import Settings
+from sme.server.storage import folders, graphfile, index, store
+from sme.server.storage.graphs import Graphs, file_name
 from tests.processes import serving
 from tests.server.trials import Ledger, kills
 

@@ -147,7 +147,7 @@ class Factoring:
         """h(x) = xᵖ·√φ₂ₚ(x). With the power outside the series, small rows keep their digits."""
         power, log_known = 1, self._log_loops
         if count_triangles:
-            from sme.estimators.triangles import cube_diagonal
+            from sme.estimators.structure.triangles import cube_diagonal
 
             cubes = cube_diagonal(self._matrix, operator.progress)
             power = 2

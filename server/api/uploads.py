@@ -1,0 +1,175 @@
+"""Stream a request's body into the data folder, under a limit."""
+
+import hashlib
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from fastapi import HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from sme.errors import InputError, LimitError
+from sme.graphs.limits import MAX_LINE
+from sme.server.api.service import service_of
+from sme.server.settings import GIBIBYTE
+from sme.server.storage import disk
+
+MAX_FILES = 1000  # in one form; each takes a few milliseconds to store
+MAX_PART_HEADERS = 1 << 14  # bytes, as for the request's own headers
+MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
+BODY_NAME = "the request's body"
+
+_BINARY = {"type": "string", "format": "binary"}
+_FILES = {"type": "object", "properties": {"file": {"type": "array", "items": _BINARY}}}
+# A file's format is recognised by its content, whatever media type it is sent as.
+_EDGES = {"schema": {}, "example": {"edges": [[1, 2], [2, 3]]}}
+SCHEMA: dict[str, Any] = {
+    "description": 'A graph file, or JSON such as `{"edges": [["a", "b"], ["b", "c"]]}`.',
+    "content": {
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _BINARY}}},
+        "application/octet-stream": {"schema": _BINARY},
+        "application/json": _EDGES,
+    },
+}
+SEVERAL_SCHEMA: dict[str, Any] = {
+    "description": "Graph files, or the ids of stored graphs.",
+    "content": {
+        "multipart/form-data": {"schema": _FILES},
+        "application/json": {"schema": {"type": "object"}, "example": {"graphs": ["…", "…"]}},
+    },
+}
+
+
+class Upload:
+    """A scratch file of the store."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name, self.size = path, name, 0
+        self.digest = hashlib.sha256()
+
+    def write(self, data: bytes) -> None:
+        with disk.writing(), self.path.open("ab") as stream:
+            stream.write(data)
+        self.digest.update(data)
+        self.size += len(data)
+
+
+class Uploads(list[Upload]):
+    """The files of one request, which are removed when it ends."""
+
+    def __init__(self, request: Request) -> None:
+        self.removal = ExitStack()
+        self._store = service_of(request).store
+
+    def begin(self, name: str) -> Upload:
+        if len(self) == MAX_FILES:
+            raise LimitError(f"The form has more than the limit of {MAX_FILES:,} files.")
+        self.append(Upload(path := self._store.new_file(), name))
+        self.removal.callback(path.unlink, missing_ok=True)
+        return self[-1]
+
+
+@asynccontextmanager
+async def receiving(request: Request, name: str | None = None) -> AsyncIterator[Uploads]:
+    """The files of a multipart form, or else the whole body as one file, if it is not empty."""
+    media_type, details = parse_options_header(request.headers.get("Content-Type"))
+    chunks = limited(request, service_of(request).settings.max_upload * GIBIBYTE)
+    uploads = Uploads(request)
+    with uploads.removal:
+        if media_type.lower() == b"multipart/form-data":
+            with _form(details.get(b"boundary", b""), uploads) as parser:
+                async for chunk in chunks:
+                    parser.write(chunk)
+        else:
+            async for chunk in chunks:
+                (uploads[0] if uploads else uploads.begin(name or BODY_NAME)).write(chunk)
+            if uploads and media_type.lower() == b"application/x-www-form-urlencoded":
+                _refuse_joined_lines(uploads[0].path)
+        yield uploads
+
+
+async def json_body(request: Request, model: type[BaseModel]) -> Any:
+    """A body that is not a file. Unlike FastAPI's own reading, this has a limit."""
+    body = b"".join([chunk async for chunk in limited(request, MAX_JSON_BYTES)])
+    try:
+        return model.model_validate_json(body)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+def declared_size(request: Request) -> int:
+    return int(request.headers.get("Content-Length", 0))
+
+
+async def limited(request: Request, limit: float) -> AsyncIterator[bytes]:
+    """The body's chunks, until it is known to be too long."""
+
+    def check(size: int) -> None:
+        if size > limit:
+            detail = (
+                f"The body is longer than the limit of {limit / GIBIBYTE:.3g} GiB. Compress it."
+            )
+            raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
+
+    check(declared_size(request))
+    received = 0
+    async for chunk in request.stream():
+        check(received := received + len(chunk))
+        if chunk:
+            yield chunk
+
+
+@contextmanager
+def _form(boundary: bytes, uploads: Uploads) -> Iterator[MultipartParser]:
+    """Starlette's own parser would spool the files to /tmp, which is often memory."""
+    headers, ended = bytearray(), []
+
+    def on_header(data: bytes, start: int, end: int) -> None:
+        headers.extend(data[start:end])
+        if len(headers) > MAX_PART_HEADERS:
+            raise FormParserError("a part's headers are too long")
+
+    def on_headers_finished() -> None:
+        found = re.search(rb"(?im)^content-disposition(.*)", headers)
+        details = parse_options_header(bytes(found[1]) if found else None)[1]
+        field = details.get(b"name", b"file").decode(errors="replace")
+        if b"filename" not in details:
+            raise InputError(
+                f'The form\'s field "{field}" is not a file. Send the graph as a file '
+                "(curl -F file=@edges.txt), and options in the query string."
+            )
+        uploads.begin(details[b"filename"].decode(errors="replace") or field)
+
+    try:
+        yield MultipartParser(
+            boundary,
+            {
+                "on_part_begin": headers.clear,
+                "on_header_field": on_header,
+                "on_header_value": on_header,
+                "on_header_end": lambda: headers.extend(b"\n"),
+                "on_headers_finished": on_headers_finished,
+                "on_part_data": lambda data, start, end: uploads[-1].write(data[start:end]),
+                "on_end": lambda: ended.append(True),
+            },
+        )
+        if uploads and not ended:
+            raise FormParserError("it is cut short")
+    except FormParserError as error:
+        raise InputError(f"The multipart form cannot be read: {error}. Send it again.") from None
+
+
+def _refuse_joined_lines(path: Path) -> None:
+    """`curl -d @file` drops the line ends, and what is left may read as some other graph."""
+    with path.open("rb") as stream:
+        start = stream.read(MAX_LINE)
+    is_one_line_of_text = re.fullmatch(rb"[^\0-\x08\n-\x1f]+", start)
+    is_whole = rb"(\xef\xbb\xbf)?\s*[{\[<].*|[^\s,;]+[\s,;]+[^\s,;]+"
+    if is_one_line_of_text and not re.fullmatch(is_whole, start):
+        raise InputError("The body has no line ends. With curl, use --data-binary in place of -d.")

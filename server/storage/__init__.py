@@ -1,0 +1,1 @@
+"""The data folder: what outlives the server."""

@@ -1,0 +1,1 @@
+"""Node features: return probabilities, heat kernels and log centralities."""

@@ -1,0 +1,45 @@
+"""Log subgraph centrality at several β, as features."""
+
+import numpy as np
+
+from sme.arrays import FloatArray, IntArray, Matrix
+from sme.estimators.exponential import Request, rank_diagonal
+from sme.estimators.features import dense
+from sme.estimators.features.powers import Diagonals
+from sme.estimators.session import Session
+from sme.estimators.structure.components import CHEAP_SIZE, Components
+from sme.estimators.structure.ordering import restrict
+
+
+def log_centralities(matrix: Matrix, betas: FloatArray, rtol: float, session: Session) -> Diagonals:
+    """A column for each β. Small components get all of them from one set of eigenpairs.
+
+    The largest value is made exact, because `squashed` divides by it.
+    """
+    logs = np.full((matrix.shape[0], len(betas)), np.nan)
+    error, num_probes = 0.0, 0
+    if not len(logs):
+        return Diagonals(logs, error, num_probes)
+    components = Components(matrix)
+    for nodes, stack in components.stacks(np.flatnonzero(components.sizes <= CHEAP_SIZE)):
+        logs[nodes] = dense.log_exp_diagonals(stack, betas)
+
+    nodes = components.nodes(np.unique(components.labels[np.isnan(logs).any(axis=1)]))
+    if len(nodes):
+        rest = restrict(matrix, nodes)
+        for column in np.argsort(-betas):  # a β past the limit is refused before any work
+            found = rank_diagonal(rest, 1, Request(float(betas[column]), rtol, session))
+            logs[nodes, column] = np.logaddexp(0, found.log_excess)
+            error, num_probes = max(error, found.error), max(num_probes, found.num_probes)
+    return Diagonals(logs, error, num_probes)
+
+
+def squashed(logs: FloatArray, owners: IntArray) -> FloatArray:
+    """Bring each column into [0, 1): divide it by 1 + its largest value in the node's own graph.
+
+    Unlike standardising, this loses nothing and blows up no noise. Two graphs whose nodes are
+    all alike still differ.
+    """
+    largest = np.zeros((owners.max(initial=0) + 1, logs.shape[1]))
+    np.maximum.at(largest, owners, logs)
+    return np.asarray(logs / (1 + largest[owners]))

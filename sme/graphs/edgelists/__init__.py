@@ -1,0 +1,1 @@
+"""Edge lists and CSV files, whose layout must be worked out."""

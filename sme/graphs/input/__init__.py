@@ -1,0 +1,1 @@
+"""From bytes to lines and cells, for any format."""
