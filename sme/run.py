@@ -55,7 +55,7 @@ class RunOptions(GraphOptions):
 
     def _backend(self, progress: Progress) -> Backend:
         if self.cluster is None:
-            return open_backend(self.device, self.memory, progress)
+            return open_backend(self.device, self.memory, progress, self.precision == "float64")
         try:
             from sme.backends.cluster import ClusterBackend
         except ImportError as error:

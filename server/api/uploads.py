@@ -23,7 +23,7 @@ from sme.server.storage import disk
 MAX_FILES = 1000  # in one form; each takes a few milliseconds to store
 MAX_PART_HEADERS = 1 << 14  # bytes, as for the request's own headers
 MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
-BODY_NAME = "the request's body"
+BODY_NAME = "the upload"
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILES = {"type": "object", "properties": {"file": {"type": "array", "items": _BINARY}}}

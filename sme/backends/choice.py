@@ -59,13 +59,21 @@ def devices() -> list[DeviceInfo]:
     return [*found, DeviceInfo(reference.NAME, reference.NAME, "SciPy", None, float64=True)]
 
 
-def open_backend(name: str | None, memory_mib: float | None, progress: Progress) -> Backend:
-    """Open the named device, or else the first OpenCL device that works, or else SciPy."""
+def open_backend(
+    name: str | None, memory_mib: float | None, progress: Progress, float64: bool = False
+) -> Backend:
+    """Open the named device, or else the first OpenCL device that works, or else SciPy.
+
+    With `float64`, a device must have that.
+    """
     memory = None if memory_mib is None else max(int(memory_mib * MEBIBYTE), 1)
     if name != reference.NAME:
         found, reason = _opencl_devices()
         for device in found:
             if name in (None, device.name, device.kind):
+                if device.problem is None and float64 and not device.has_float64:
+                    reason = f'{device.name} has no float64, which precision="float64" asks for'
+                    continue
                 if device.problem is None:
                     from sme.backends.opencl.backend import OpenCLBackend
 

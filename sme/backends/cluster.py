@@ -45,6 +45,8 @@ class ClusterBackend:
     ) -> None:
         if not isinstance(client, distributed.Client):
             raise InputError(f"cluster= takes a distributed.Client, not {type(client).__name__}.")
+        if client.status != "running":
+            raise InputError(f"The Dask client is {client.status}. Pass one that is connected.")
         self._client, self._local, self._where = client, local, (device, memory)
 
     def load(self, matrix: Matrix, precision: Precision) -> Operator:

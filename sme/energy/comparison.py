@@ -79,6 +79,8 @@ def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
         time.sleep(job.min_seconds)
         idle = Span(start, time.time())
         outcomes = list(_outcomes(job, trials, options.time_limit, progress))
+    if all(isinstance(outcome, str) for outcome in outcomes):
+        raise DeviceError(f"No device finished the job. {trials[0].device.name}: {outcomes[0]}")
     if options.meter:
         time.sleep(METER_LAG * job.min_seconds)
         traces.append(read_meter(options.meter))

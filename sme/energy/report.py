@@ -16,6 +16,8 @@ from sme.graphs.graph import GraphSummary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+LEAST_RISE = 0.005  # of idle power, which drifts by more than this
+
 
 @dataclass(frozen=True)
 class Run:
@@ -56,8 +58,13 @@ class Run:
             used = covering(traces, "cpu" if on_host else device.kind)
             resting, *working = (sum(t.mean_watts(span) for t in used) for span in (idle, *spans))
             watts = np.array(working) - resting
-            figures |= _summary("watts", watts) | _summary("joules", watts * seconds)
             figures |= {"idle_watts": resting, "sensors": tuple(trace.name for trace in used)}
+            if watts.min() <= LEAST_RISE * resting:
+                raise Unmeasured(
+                    f"a repeat drew {watts.min():+.2g} W beside the {resting:.3g} W at idle. "
+                    "Keep the machine quiet, and take a larger graph"
+                )
+            figures |= _summary("watts", watts) | _summary("joules", watts * seconds)
         except Unmeasured as reason:
             figures["problem"] = f"The energy is not known: {reason}."
         return dataclasses.replace(

@@ -59,6 +59,14 @@ def test_large_work_that_leaves_the_device_is_mentioned(opencl_device, monkeypat
     assert "needs float64" in caplog.text
 
 
+def test_float64_is_not_claimed_of_a_device_that_lacks_it(opencl_device, monkeypatch):
+    monkeypatch.setattr(opencl_device, "has_float64", False)
+    edge = sme.Graph.from_edges([(0, 1)])
+    assert sme.subgraph_centrality(edge, precision="float64").device != opencl_device.name
+    with pytest.raises(sme.InputError, match="has no float64"):
+        sme.subgraph_centrality(edge, precision="float64", device=opencl_device.name)
+
+
 class TestTuning:
     @pytest.fixture(autouse=True)
     def cache(self, opencl_device, monkeypatch, tmp_path):

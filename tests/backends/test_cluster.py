@@ -66,6 +66,9 @@ def test_a_workers_error_is_the_librarys(client):
         JOBS["published"](cluster=client, device="tpu")
     with pytest.raises(sme.InputError, match=r"distributed\.Client"):
         JOBS["published"](cluster="127.0.0.1:8786")
+    (closed := Client(client.cluster, set_as_default=False)).close()
+    with pytest.raises(sme.InputError, match="is closed"):
+        JOBS["published"](cluster=closed)
 
 
 @pytest.mark.parametrize("share", [0, 0.3])

@@ -33,6 +33,20 @@ def test_energy_is_time_times_the_power_above_idle():
     assert run.label == "emulator (emulator)"
 
 
+def test_power_that_is_not_above_idle_gives_no_energy():
+    times = np.arange(21.0)
+    trace = PowerTrace.of_watts("meter", "machine", times, 100 - times)
+    outcome = Outcome([Repeat(Span(10, 20), 1, 1)], Span(5, 10), 0.01, None)
+    run = Run.of(Trial(sme.devices()[0], None, "default"), outcome, [trace], Span(0, 5))
+    assert (run.seconds, run.watts, run.joules) == (10, None, None)
+    assert "-12 W beside the 97.5 W at idle" in run.problem
+
+
+def test_it_is_an_error_if_no_device_finishes():
+    with pytest.raises(sme.DeviceError, match=r"stopped after 0\.01 s"):
+        sme.compare_energy(GRAPH, time_limit=0.01, min_seconds=0.01)
+
+
 def test_the_command_reports_each_trial_and_invents_no_figure(tmp_path):
     nx.write_edgelist(GRAPH, tmp_path / "edges.txt", data=False)
     flags = "--json", "--device", "cpu", "--repeats", "2", "--min-seconds", "0.01"
@@ -52,15 +66,17 @@ def test_the_command_reports_each_trial_and_invents_no_figure(tmp_path):
 
 
 def test_a_meter_that_logs_during_the_run(tmp_path):
+    """Its power rises by 10 W a second."""
     log, done = tmp_path / "meter.csv", threading.Event()
-    log.write_text(f"time,watts\n{time.time()},75\n")
+    log.write_text(f"time,watts\n{(start := time.time())},75\n")
 
     def keep_logging():
         with log.open("a", buffering=1) as file:
             moment = time.time()
             while not done.wait(0.01):
                 while moment < time.time() + 0.5:  # ahead, so that a busy machine leaves no gap
-                    file.write(f"{(moment := moment + 0.02)},75\n")
+                    moment += 0.02
+                    file.write(f"{moment},{75 + 10 * (moment - start)}\n")
 
     (thread := threading.Thread(target=keep_logging)).start()
     try:
@@ -69,8 +85,11 @@ def test_a_meter_that_logs_during_the_run(tmp_path):
         done.set()
         thread.join()
     for run in report.runs:
-        assert (run.idle_watts, run.watts) == pytest.approx((75, 0), abs=1e-3)
-    assert "idle at 75 W" in repr(report)
+        assert run.watts == pytest.approx(
+            10 * np.mean(np.subtract(run.spans, report.idle)), rel=1e-3
+        )
+        assert run.joules == pytest.approx(run.watts * run.seconds)
+    assert "meter.csv; idle at" in repr(report)
     assert len(report.plot(Figure()).axes) == 3
 
 

@@ -34,6 +34,7 @@ def span(first, last):
         ("time,watts", plain),
         ("\ufeffTimestamp , Power (W) ", plain),
         ("Rack 4\n\n# exported\ntime_s,power_w", plain),
+        ("Date,Time,Power consumption (W)", lambda t, w: f"{datetime.fromtimestamp(t):%F,%T},{w}"),
         ("Time;Power [W]", lambda t, w: f"{t};{w}".replace(".", ",")),
         ("Volts\tP (kW)\tDate/Time", lambda t, w: f"230\t{w / 1000}\t{datetime.fromtimestamp(t)}"),
         ('"time","mW"', lambda t, w: f'"{datetime.fromtimestamp(t, timezone.utc):%FT%TZ}",{w}e3'),
@@ -60,7 +61,7 @@ def test_a_span_that_the_log_does_not_cover(meter, asked, message):
 
 
 def test_empty_cells_repeats_and_a_half_written_line(meter, tmp_path):
-    meter("time,watts", plain, [*RAMP[::-1], RAMP[3], (START + 4.5, "")])
+    meter("time,watts", plain, [*RAMP[::-1], RAMP[3], (START + 4.5, ""), (START + 5.5, "NaN")])
     with (tmp_path / "log.csv").open("a") as log:
         log.write(f"{START + 60},1")
     assert read_meter(tmp_path / "log.csv").mean_watts(span(0, 60)) == pytest.approx(130.5)
@@ -71,7 +72,8 @@ def test_empty_cells_repeats_and_a_half_written_line(meter, tmp_path):
     [
         ("time,energy (Wh)", RAMP[0], "needs a header"),
         ("time,watts,power", RAMP[0], "needs a header"),
-        ("time,watts", (START, "n/a"), "line 2"),
+        ("time,watts", (START, "100 W"), "line 2: '100 W' is no power"),
+        ("time,watts", (START, '"1,234"'), "is no power"),
         ("time,watts", (12.5, 100), "seconds since 1970"),
         ("time,watts", (START * 1000, 100), "seconds since 1970"),
     ],
