@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_NAMED = 40  # more names than this would overlap on an axis
 MAX_LETTERS = 28  # of a node's name; a longer one would squeeze the plot
+MAX_LINEAR = 30  # up to this count, a bin of one eigenvalue shows on a linear axis
 LOG_VALUE = "log of subgraph centrality"
 
 
@@ -58,7 +59,7 @@ def subgraph(
 
 
 def spectrogram(result: "Spectrogram", ax: Axes | None = None, label: str | None = None) -> Axes:
-    """The counts on a logarithmic axis, with bars of two standard errors."""
+    """The counts, on a logarithmic axis unless all are small, with bars of two standard errors."""
     ax = ax or _new_axes()
     bars = ax.stairs(
         result.counts, result.edges, fill=True, alpha=0.6, label=label and _plain(label)
@@ -74,8 +75,13 @@ def spectrogram(result: "Spectrogram", ax: Axes | None = None, label: str | None
             color=bars.get_facecolor(),
             alpha=1,
         )
-    ax.set_ylim(0.5, max(2 * result.counts.max(), ax.get_ylim()[1], 2))
-    ax.set(yscale="log", xlabel=_eigenvalue_label(result), ylabel="eigenvalues in the bin")
+    top = max(ax.dataLim.ymax, 1)  # of the earlier spectrograms on these axes too
+    if top > MAX_LINEAR:
+        ax.set(ylim=(0.5, 2 * top), yscale="log")
+    else:
+        ax.set(yscale="linear", ylim=(0, 1.1 * top))
+        ax.locator_params(axis="y", integer=True)
+    ax.set(xlabel=_eigenvalue_label(result), ylabel="eigenvalues in the bin")
     return ax
 
 

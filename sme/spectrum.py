@@ -90,5 +90,5 @@ class Spectrogram(display.Printable):
             for low, high, count, error, *local, bar in zip(*columns.values(), bars, strict=True)
         ]
         return display.align(
-            [[*map(display.harmless, columns), ""], *rows], text_column=len(columns)
+            [[*map(display.harmless, columns), "log scale"], *rows], text_column=len(columns)
         )

@@ -1,7 +1,9 @@
 """The command line's inputs and outputs."""
 
 import os
+import re
 import sys
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PLOT_SUFFIXES = ".png", ".svg", ".pdf"
+MISSING_GLYPH = "Glyph .* missing|Matplotlib currently does not support"
+NO_FONT = "The plot's font lacks some letters of the labels. Set font.family in a matplotlibrc."
 
 
 def read(file: str, options: GraphOptions) -> Graph:
@@ -63,7 +67,13 @@ def plotting(path: Path | None, inputs: list[str]) -> Iterator["Axes | None"]:
     with writing(path, PLOT_SUFFIXES, inputs) as stream:
         figure = plots.Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
         yield figure.subplots()
-        figure.savefig(stream, format=path.suffix[1:].lower())
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", MISSING_GLYPH)
+            figure.savefig(stream, format=path.suffix[1:].lower())
+    for text in dict.fromkeys(
+        NO_FONT if re.match(MISSING_GLYPH, str(x.message)) else str(x.message) for x in caught
+    ):
+        note(f"sme: {text}")
 
 
 def _check_output(path: Path, suffixes: Collection[str], inputs: list[str]) -> None:
