@@ -18,6 +18,7 @@ def awkward():
     graph = nx.karate_club_graph()
     graph.add_nodes_from(["alone", (0, 1), np.int64(77)])
     graph.add_weighted_edges_from([(0, 0, 3), (0, "zero", 0), (1, 1, 0.0), (2, "minus", -2)])
+    graph.add_edge(2, "text", weight="0")
     return graph
 
 

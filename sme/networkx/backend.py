@@ -61,10 +61,18 @@ def _convert(source: Any, options: GraphOptions) -> Graph:
     # networkx would warn on the next call that its cached "conversion" may be stale.
     (getattr(source, "__networkx_cache__", None) or {}).get("backends", {}).pop("sme", None)
     # networkx ignores weights here, except that an edge of weight 0 is none.
-    zeros = [(u, v) for u, v, weight in source.edges(data="weight") if weight == 0]
+    zeros = [(u, v) for u, v, weight in source.edges(data="weight") if _is_zero(weight)]
     if zeros and not options.weighted:
         source = nx.restricted_view(source, [], zeros)
     return as_graph(source, options)
+
+
+def _is_zero(weight: Any) -> bool:
+    """networkx converts weights to floats, also those that are text."""
+    try:
+        return weight is not None and float(weight) == 0
+    except (TypeError, ValueError, OverflowError):
+        return False
 
 
 def _largest_eigenvalue(matrix: Matrix) -> float:
