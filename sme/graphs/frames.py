@@ -1,20 +1,23 @@
 """Edges from the columns of a table: a pandas or polars data frame, or an Arrow table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sme.errors import InputError
 from sme.graphs.arrow import to_numpy
 from sme.graphs.columns import choose_columns, direction_column
+from sme.graphs.edgelists.ends import ROW_NUMBERS, check_ends, without_row_numbers
+from sme.graphs.edgelists.headers import SAMPLE_LINES
+from sme.graphs.edgelists.lookalikes import is_matrix
 from sme.graphs.edges import Edges, name_edge
 from sme.graphs.labels import Indices, Labels, check_named, number_integers, number_objects
 from sme.graphs.options import GraphOptions
 from sme.graphs.weights import Weights, from_objects, no_weights
-
-ROW_NUMBERS = {"", "Unnamed: 0", "__index_level_0__"}  # what pandas calls a saved index
+from sme.graphs.words import named_ends
 
 
 class Chosen(NamedTuple):
@@ -27,16 +30,53 @@ class Chosen(NamedTuple):
 
 
 def from_frame(origin: str, frame: Any, options: GraphOptions) -> Edges:
+    levels = frame.index.names if hasattr(frame, "iloc") else []
+    is_named = None not in levels or len(frame.columns) < 2
+    if len(levels) > 1 and is_named and not frame.columns.isin(levels).any():
+        frame = frame.reset_index()
     names = list(getattr(frame, "column_names", frame.columns))
-    return from_columns(origin, frame, choose_in_frame(origin, names, options))
+
+    def sample() -> Iterable[Any]:
+        if hasattr(frame, "iloc"):
+            return (column for _, column in frame.head(SAMPLE_LINES).items())
+        return (frame[name][:SAMPLE_LINES] for name in names)
+
+    return from_columns(origin, frame, choose_in_frame(origin, names, sample, options))
 
 
-def choose_in_frame(origin: str, names: Sequence[Any], options: GraphOptions) -> Chosen:
+def choose_in_frame(
+    origin: str,
+    names: Sequence[Any],
+    sample: Callable[[], Iterable[Any]],
+    options: GraphOptions,
+    first: Sequence[Any] = (),
+) -> Chosen:
+    """`sample` gives the top of each column. The columns named in `first` are preferred."""
     header = list(map(str, names))
     usable = [column for column, name in enumerate(header) if name not in ROW_NUMBERS]
+    usable.sort(key=lambda column: names[column] not in first)
     ends, weight = choose_columns(origin, header, usable, options)
+    is_named = named_ends(header) is not None
+    may_be_matrix = not is_named or header[-1][-1:].isdecimal()  # column_1, column_2, …
+    if len(usable) > 2 and may_be_matrix and not (options.source or options.target):
+        rows = [[*row] for row in zip(*(map(_text, column) for column in sample()), strict=True)]
+        if rows and (is_matrix(rows) or is_matrix([header, *rows][:SAMPLE_LINES])):
+            raise InputError(
+                f"{origin} looks like an adjacency matrix without an index of its nodes. Pass it "
+                "as an array, or name two columns of nodes with source= and target=."
+            )
+        if not is_named:
+            usable = without_row_numbers(header, rows, [i for i in usable if i != weight])
+            ends, weight = choose_columns(origin, header, usable, options)
+            check_ends(origin, header, rows, ends, usable[2:])
     columns = *ends, weight, direction_column(header)
     return Chosen(*(None if column is None else names[column] for column in columns))
+
+
+def _text(value: object) -> str:
+    """The start of a cell, as a CSV file would have it."""
+    text = str(value)[:100]
+    return {"nan": "", "None": "", "<NA>": "", "True": "1", "False": "0"}.get(text, text)
 
 
 def from_columns(origin: str, frame: Any, chosen: Chosen) -> Edges:

@@ -15,7 +15,9 @@ from sme.graphs.labels import label_array, number_objects
 from sme.graphs.limits import check_size
 from sme.graphs.matrices import from_matrix
 from sme.graphs.options import GraphOptions
+from sme.graphs.pairs import collected
 from sme.graphs.weights import Weights, from_objects, no_weights
+from sme.graphs.words import named_ends
 
 
 class MatrixLike(Protocol):
@@ -56,6 +58,7 @@ def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
         return source
     if isinstance(source, str | PathLike):
         return read_path(source, options)
+    source = collected(source)
     converters = {
         "is_multigraph": _from_networkx,
         "get_edgelist": _from_igraph,
@@ -113,21 +116,44 @@ def _from_igraph(graph: Any, options: GraphOptions) -> Edges:
 
 
 def _from_frame(frame: Any, options: GraphOptions) -> Edges:
-    """A table of edges, unless its rows and columns have the same labels."""
+    """A table of edges, unless nodes label its rows and columns."""
     from sme.graphs.frames import from_frame
 
     origin = "The data frame"
-    if not (hasattr(frame, "iloc") and len(frame) and frame.index.equals(frame.columns)):
+    if not (hasattr(frame, "iloc") and len(frame) and _is_adjacency(frame, options)):
         return from_frame(origin, frame, options)
-    if len(frame) <= 3 and list(frame.columns) == list(range(len(frame))):
+    if (
+        len(frame) <= 3
+        and frame.columns.name is None
+        and [*map(str, frame.columns)] == [*"012"][: len(frame)]
+    ):
         raise InputError(
             f"{origin} may list edges or be an adjacency matrix. "
             "Pass Graph.from_edges(frame) or frame.to_numpy()."
         )
-    nodes, values = label_array(frame.columns.tolist()), frame.to_numpy()
-    ends = np.argwhere(values != 0)
-    weights = from_objects(values[values != 0], lambda index: name_edge(origin, nodes, ends[index]))
+    # read_csv makes numbers of the index, but leaves the same labels as text in the header.
+    rows = frame.index.tolist()
+    twins = {str(row): row for row in rows} | {row: row for row in rows}
+    nodes, places = number_objects([*rows, *(twins.get(label, label) for label in frame.columns)])
+    values, is_edge = frame.to_numpy(), frame.notna().to_numpy(copy=True)
+    is_edge[is_edge] = values[is_edge] != 0
+    ends = places[np.argwhere(is_edge) + np.array([0, len(rows)])]
+    weights = from_objects(values[is_edge], lambda index: name_edge(origin, nodes, ends[index]))
     return Edges(origin, nodes, ends, weights, directed=True)
+
+
+def _is_adjacency(frame: Any, options: GraphOptions) -> bool:
+    columns = [*map(str, frame.columns)]
+    if len(frame) == len(columns) and set(map(str, frame.index)) == set(columns):
+        return frame.index.equals(frame.columns) or not (options.source or options.target)
+    if options.source or options.target or named_ends(columns):
+        return False
+    # crosstab, pivot and unstack name both axes. Numbers may be on both by default.
+    words = [column for column in columns if not column.isdecimal()]
+    is_pivot = frame.index.name is not None and frame.columns.name is not None
+    has_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+    is_text = frame.index.dtype.kind == "O" and frame.index.nlevels == 1
+    return has_numbers and (is_pivot or (is_text and bool(frame.index.isin(words).any())))
 
 
 def from_pyg(data: Any, options: GraphOptions) -> Edges:

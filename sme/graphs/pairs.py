@@ -15,9 +15,15 @@ from sme.graphs.options import GraphOptions
 from sme.graphs.weights import from_objects, no_weights
 
 
+def collected(source: Any) -> Any:
+    """Run the query of a polars LazyFrame."""
+    is_lazy = hasattr(type(source), "collect_schema") and hasattr(type(source), "collect")
+    return source.collect() if is_lazy else source
+
+
 def from_pairs(origin: str, pairs: Any, weights: Any = None, known: Iterable[Any] = ()) -> Edges:
     """Read pairs of labels, or triples that end in a weight. `known` nodes come first."""
-    if hasattr(pairs, "columns"):
+    if hasattr(pairs := collected(pairs), "columns"):
         from sme.graphs.frames import from_frame
 
         column = weights if isinstance(weights, str) else None

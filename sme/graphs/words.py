@@ -34,7 +34,10 @@ def named_ends(row: Row) -> tuple[int, int] | None:
     if "source" in names and "target" in names:
         return names.index("source"), names.index("target")
     source, target = _find(SOURCE, names), _find(TARGET, names)
-    return None if source is None or target is None else (source, target)
+    if source is None or target is None:
+        return None
+    counts_from_zero = "1" in names[source] and names[source].replace("1", "0") in names
+    return None if counts_from_zero else (source, target)  # as polars names its columns
 
 
 def position(name: str, header: Row) -> int | None:

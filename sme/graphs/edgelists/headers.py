@@ -117,6 +117,13 @@ def check_counts(place: str, row: Row, nodes: Labels, num_rows: int) -> None:
             raise _unclear(place, row, "the numbers of nodes and edges")
 
 
+def check_numbered(place: str, row: Row, nodes: Labels, indices: Indices) -> None:
+    """Refuse pandas' header 0,1 where that edge would stand apart, and no node 2 follows it."""
+    is_numbered = len(indices) > 2 * FEW_COUNTED and [*row] == [*map(str, range(len(row)))]
+    if is_numbered and indices[2:].min() > 1 and "2" not in nodes:
+        raise _unclear(place, row, "the header that pandas gives to unnamed columns")
+
+
 def _unclear(place: str, row: Row, other: str = "a header") -> InputError:
     return InputError(
         f"{place}: {[cell[:40] for cell in row[:6]]} may be an edge or {other}. "

@@ -7,6 +7,7 @@ from statistics import mode
 
 from sme.errors import LimitError
 from sme.graphs.columns import choose_columns, direction_column
+from sme.graphs.edgelists.ends import check_decimals, check_ends, check_spaces, without_row_numbers
 from sme.graphs.edgelists.headers import (
     FEW_ROWS,
     SAMPLE_LINES,
@@ -16,9 +17,8 @@ from sme.graphs.edgelists.headers import (
     is_header,
     is_number,
     may_be_header,
-    overlap,
 )
-from sme.graphs.edgelists.lookalikes import refuse_other_columns, refuse_other_tables
+from sme.graphs.edgelists.lookalikes import refuse_other_lines, refuse_other_tables
 from sme.graphs.edgelists.separators import find_separator
 from sme.graphs.input.table import WHITESPACE, split
 from sme.graphs.input.text import Lines
@@ -76,7 +76,8 @@ def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Lay
         number, line = filled[0][0][0], ""
         header = _commented_header(comments, separator, rows[0], options)
     place, first = f"{lines.name}, line {number}", header or rows[0]
-    ends, weight = _choose_columns(place, header, rows, options)
+    ends, weight = _choose_columns(place, header, rows, separator, options)
+    check_decimals(place, rows, ends, are_named=named_ends(header) == ends)
     # Some programs leave out the empty cells at the end of a row.
     least = max(*ends, weight or 0) + 1 if header and separator != WHITESPACE else _width(first)
     widths = least, len(first)
@@ -156,18 +157,22 @@ def _commented_header(comments: list[str], separator: str, row: Row, options: Gr
 
 
 def _choose_columns(
-    place: str, header: Row, rows: list[list[str]], options: GraphOptions
+    place: str, header: Row, rows: list[list[str]], separator: str, options: GraphOptions
 ) -> tuple[tuple[int, int], int | None]:
     first = header or rows[0]
     usable = filled_columns(rows or [header], len(first))
-    if header and len(usable) > 2:
-        is_index = counts_rows(rows, usable[0]) and overlap(rows, *usable[1:3])
-        usable = usable[1:] if is_index or not header[usable[0]] else usable
+    if header or not (options.source or options.target):
+        usable = without_row_numbers(header, rows, usable)
     ends, weight = choose_columns(place, first, usable, options, is_header=bool(header))
     if options.source or options.target or named_ends(header):
         return ends, weight
     if set(map(plain, header)) >= CYTOSCAPE:
         column = [*map(plain, header)].index("sharedname")
         return (column, column), weight
-    refuse_other_columns(place, header, rows, ends, usable)
+    refuse_other_lines(place, rows)
+    is_named = header or options.weight
+    rest = [column for column in usable[2:] if column != weight or not is_named]
+    check_ends(place, header, rows, ends, [column for column in rest if column not in ends])
+    if separator == WHITESPACE and not header:
+        check_spaces(place, rows, ends, rest)
     return ends, weight

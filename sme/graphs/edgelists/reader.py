@@ -14,7 +14,12 @@ from numpy.typing import NDArray
 from sme.errors import InputError
 from sme.graphs.arrow import Strings, one_string, release_memory, to_numpy
 from sme.graphs.edgelists.comments import BIPARTITE, DIRECTED, check_block, check_names, check_top
-from sme.graphs.edgelists.headers import check_counts, check_first_edge, check_header
+from sme.graphs.edgelists.headers import (
+    check_counts,
+    check_first_edge,
+    check_header,
+    check_numbered,
+)
 from sme.graphs.edgelists.layout import Layout, find_layout
 from sme.graphs.edgelists.strings import Prepared, number, prepare
 from sme.graphs.edgelists.threads import in_order
@@ -111,6 +116,8 @@ def _check_first_row(layout: Layout, nodes: Labels, indices: Indices) -> None:
         check_first_edge(layout.place, layout.first_row, nodes, indices)
     else:
         check_counts(layout.place, layout.first_row, nodes, len(indices) // 2)
+        if layout.separator != WHITESPACE and not layout.header:
+            check_numbered(layout.place, layout.first_row, nodes, indices)
 
 
 def _without_attributes(lines: Lines) -> Lines:

@@ -17,6 +17,9 @@ COMMENTS = rb"\s*([#%][^\r\n]*[\r\n]\s*)*"
 PROLOGUE = rb"\s*(<[?!].*)?"  # of XML
 GML_FIELDS = rb'((?i:Creator|Version)[ \t]+("[^"]*"|[^\s"]+)\s+([#][^\r\n]*[\r\n]\s*)*)*'
 PAJEK_HEADING = rb"(.*[\r\n])?[ \t]*(?i:\*vertices)[ \t]+\d"
+# "# a" above a's neighbours and their weights, one of which soon heads a list of its own.
+LGL = rb"# \S+\r?\n(?:(?:# \S+|[^\s#]+ [\d.]+)\r?\n){0,50}?([^\s#]+) [\d.e+-]+\r?\n"
+LGL += rb"(?:\S+ \S+\r?\n){0,200}?# \1\r?\n"
 SAMPLE_LINES = 5000  # a road network's first nodes may all have the same degree
 
 
@@ -31,6 +34,11 @@ class FileFormat(NamedTuple):
 FORMATS = (
     FileFormat("Matrix Market", COMMENTS + rb"(?i:%+ *MatrixMarket)", (".mtx", ".mm"), "mtx"),
     FileFormat("a SciPy matrix", rb"PK\x03\x04.{26}\w+\.npy", (".npz",), "npz"),
+    FileFormat(
+        "JSON Lines",
+        rb"\s*(\{[^\n]*\}[ \r]*\n\{|\[[^\n]*\][ \r]*\n\[)",
+        advice="Save the edges as one JSON list, or as CSV",
+    ),
     FileFormat("JSON", rb'\s*(//[^\n]*\n\s*)*(\{\s*["}]|\[\s*[\[\]{])', (".json", ".cyjs"), "json"),
     FileFormat("GraphML", PROLOGUE + rb"<(\w+:)?graphml[\s>]", (".graphml",), "graphml"),
     FileFormat("GEXF", PROLOGUE + rb"<(\w+:)?gexf[\s>]", (".gexf",), "gexf"),
@@ -47,6 +55,8 @@ FORMATS = (
     FileFormat("GDF", rb"nodedef>"),
     FileFormat("UCINET DL", rb"(?i)dl[\s,]+n\w? *="),
     FileFormat("an adjacency list", rb"#[^\n]*\n# GMT[^\n]*\n# ", (".adjlist",)),
+    FileFormat("LGL", LGL, (".lgl",)),
+    FileFormat("Feather or Arrow", rb"ARROW1\0|FEA1.*\0", advice="Save the table as Parquet"),
     FileFormat("Cytoscape SIF", None, (".sif",), advice='Pass format="edgelist", target="3"'),
     FileFormat("a NumPy .npy file", rb"\x93NUMPY"),
     FileFormat("a Python pickle", rb"\x80[\x02-\x05]"),

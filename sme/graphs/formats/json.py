@@ -119,6 +119,10 @@ def _ids(name: str, nodes: list[Record], ends: list[list[Hashable]]) -> list[Has
         for key in ("id", "key", "name", "label")
         if all(node.get(key) is not None for node in nodes)
     ]
+    # networkx's Cytoscape form has a node as text in "id", and as it was in "value".
+    is_text = found and not used.issubset(found[0]) and set(map(str, used)).issubset(found[0])
+    if is_text and all("value" in node for node in nodes):
+        found.append([_label(name, node["value"]) for node in nodes])
     found.append(list(range(len(nodes))))
     return next((ids for ids in found if used.issubset(ids)), found[0])
 

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sme.errors import InputError
-from sme.graphs.frames import choose_in_frame, from_columns
+from sme.graphs.edgelists.headers import SAMPLE_LINES
+from sme.graphs.frames import Chosen, choose_in_frame, from_columns
 from sme.graphs.graph import Graph, build
 from sme.graphs.input.streams import Source
 from sme.graphs.limits import check_bytes, check_size
@@ -25,7 +26,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
         check_size(name, edges=rows)
         unpacked = max(ROW_BYTES * rows, sum(group.total_byte_size for group in groups))
         check_bytes(name, stored=len(content), unpacked=unpacked)
-        chosen = choose_in_frame(name, file.schema_arrow.names, options)
+        chosen = _choose(name, content, file.schema_arrow, options)
         needed = list(dict.fromkeys(column for column in chosen if column is not None))
         if any(pa.types.is_nested(file.schema_arrow.field(column).type) for column in needed):
             raise InputError(f"{name}: {needed} must hold single values. Choose other columns.")
@@ -42,11 +43,30 @@ def read(source: Source, options: GraphOptions) -> Graph:
     return build(edges, undirected=options.undirected)
 
 
+def _choose(name: str, content: bytes, schema: Any, options: GraphOptions) -> Chosen:
+    def sample() -> Any:
+        flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=flat)
+        if (batch := next(file.iter_batches(SAMPLE_LINES, columns=flat), None)) is None:
+            return []
+        batch.validate(full=True)
+        return [batch[x] if x in flat else ["nested"] * len(batch) for x in schema.names]
+
+    # pandas stores the levels of an index last, and two of them are likely the nodes.
+    match schema.pandas_metadata:
+        case {"index_columns": [_, _, *_] as levels}:
+            return choose_in_frame(name, schema.names, sample, options, first=levels)
+    return choose_in_frame(name, schema.names, sample, options)
+
+
 def _with_plain_labels(table: Any, ends: Collection[str]) -> Any:
     """Labels such as dates and bytes become text, which every output can hold."""
+    # Beside floats, integers do too, so that 2 and 2.0 stay one node.
+    has_floats = any(pa.types.is_floating(table[end].type) for end in ends)
     for index, field in enumerate(table.schema):
         kind = getattr(field.type, "value_type", field.type)
-        if field.name in ends and not (pa.types.is_integer(kind) or kind == pa.string()):
+        is_plain = kind == pa.string() or (pa.types.is_integer(kind) and not has_floats)
+        if field.name in ends and not is_plain:
             is_coded = pa.types.is_dictionary(field.type)
             text = pa.dictionary(pa.int32(), pa.string()) if is_coded else pa.string()
             table = table.set_column(index, field.name, table[index].cast(text))
