@@ -45,7 +45,8 @@ def test_results_out(tmp_path):
 
 
 def test_the_networkx_backend():
-    assert "sme" in run("docs/networkx.md")["G"].__networkx_cache__["backends"]
+    index = run("docs/networkx.md", "nx.estrada_index", "index = nx.estrada_index")["index"]
+    assert index == pytest.approx(1041.2470334195)
 
 
 def test_the_client(tmp_path):
@@ -64,7 +65,8 @@ def test_the_readmes_commands(tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        assert (target := page.parent / (file or page.name)).exists(), file
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]

@@ -66,10 +66,10 @@ def test_a_value_past_float64_is_null(server):
 @pytest.mark.parametrize(
     ("body", "query", "status", "word"),
     [
-        ("", {}, 400, "body"),
+        ("", {}, 400, "the upload"),
         ("a b\nb c\nd\n", {}, 400, "line 3"),
         ('{"edges": [["a"', {}, 400, "JSON"),
-        (gzip.compress(b"a b\n" * 100, mtime=0)[:-10], {}, 400, "body"),
+        (gzip.compress(b"a b\n" * 100, mtime=0)[:-10], {}, 400, "the upload"),
         ("a b 1\nb c nan\n", {"weighted": True}, 400, "line 2"),
         ("a -> b\nb -> c\n", {}, 400, "undirected="),
         (EDGE, {"beta": "nan"}, 400, "beta"),
