@@ -26,7 +26,13 @@ def as_data(graph: Any) -> Data:
     if not isinstance(graph, Data):
         from sme.graphs import GraphOptions, as_graph
 
-        matrix = as_graph(graph, GraphOptions()).adjacency
+        try:
+            matrix = as_graph(graph, GraphOptions()).adjacency
+        except InputError as error:
+            fault, is_directed, _ = str(error).partition("Pass undirected=True")
+            if is_directed:
+                raise InputError(f"{fault}Pass a PyG Data, which keeps directions.") from None
+            raise
         targets, sources = matrix.tocoo().coords
         edge_index = torch.from_numpy(np.array([sources, targets], np.int64))
         return Data(edge_index=edge_index, num_nodes=matrix.shape[0])
@@ -40,6 +46,13 @@ def as_data(graph: Any) -> Data:
 def in_edges(data: Data, reverse: bool = False) -> InEdges:
     ends = to_numpy(data.edge_index)
     return InEdges.from_edge_index(ends[::-1] if reverse else ends, int(data.num_nodes))
+
+
+def as_device(device: Any) -> torch.device:
+    try:
+        return torch.empty(0, device=device).device
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        raise InputError(f'device={device!r} cannot be used. Pass another, or "cpu".') from error
 
 
 def to_numpy(values: Any) -> Any:
@@ -68,6 +81,16 @@ def classify_whole(data: Data, known: Kinds | None = None) -> dict[str, Kind]:
         if is_label and kind == "graph" and (_length(data, key, data[key]) or 0) > 1:
             classify([data], {key: "node"})  # which names the fault
     return kinds
+
+
+def weight_kinds(data: Data, name: str | None) -> Kinds:
+    """As in PyG, weights belong to the edges where their number leaves that open."""
+    is_open = data.num_nodes == data.num_edges and name != "centrality"
+    return {name: "edge"} if name and is_open else {}
+
+
+def as_weights(value: Any) -> Any:
+    return to_numpy(torch.as_tensor(value).double())
 
 
 def _length(graph: Data, key: str, value: Any) -> int | None:

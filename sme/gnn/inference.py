@@ -1,23 +1,26 @@
 """Run a trained model on a whole graph, one layer at a time, in batches."""
 
 import copy
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import Module, ModuleList
-from torch_geometric.nn import GCNConv
+from torch.nn.modules.module import register_module_forward_pre_hook
+from torch_geometric.nn import GCNConv, MessagePassing
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from sme.arrays import IntArray
 from sme.errors import InputError
-from sme.gnn.attributes import allocate, as_data, gather, in_edges, to_numpy
+from sme.gnn.attributes import allocate, as_data, as_device, gather, in_edges, to_numpy
 from sme.gnn.store import FeatureStore
 from sme.sampling.edges import InEdges
 from sme.sampling.neighbours import NeighborOptions, NeighborSampler
@@ -25,7 +28,9 @@ from sme.sampling.neighbours import NeighborOptions, NeighborSampler
 Step = Callable[[Tensor], Tensor]
 
 MAX_REACH = 4  # so many hops hold most of a real graph, and batches no longer save memory
-NUM_PROBES = 8  # nodes on which a layer's reach is tried
+# Layers are tried on a directed ring with random short arcs, of which a few hops see only a part.
+TRIAL_NODES, TRIAL_EDGES, TRIAL_SPAN = 512, 1280, 3
+PROBES = np.arange(16, TRIAL_NODES, 32).reshape(2, -1)  # two batches that share no neighbour
 SAME = 1e-4  # relative to the largest output: above float32's rounding, below a missing hop
 
 
@@ -63,19 +68,19 @@ def layerwise_inference(
     layers = _layers(model, activation)
     parts = [model] if isinstance(model, Module) else [layer for layer, _ in layers]
     modules = ModuleList(part for part in parts if isinstance(part, Module))
-    device = device or next((weights.device for weights in modules.parameters()), "cpu")
+    device = as_device(device or next((each.device for each in modules.parameters()), "cpu"))
     values, sampler = data[edge_attr] if edge_attr else None, NeighborSampler(edges)
     with _evaluating(modules):
         for layer, after in layers:
-            run = _Run(layer, after, x, sampler, values, device)
+            run = _Run(layer, x, to_numpy(data.edge_index), sampler, values, device)
             if isinstance(layer, GCNConv) and layer.normalize:
-                run.normalize(data.edge_index)
-            x = run.on_all(batch_size)
+                run = run.normalized()
+            x = run.on_all(batch_size, after or torch.nn.Identity())
     return torch.as_tensor(x)
 
 
 def _layers(model: Any, activation: Step | None) -> list[tuple[Any, Step | None]]:
-    """Each layer that passes messages, and what follows it node by node."""
+    """Each layer that passes messages, and what follows it."""
     if isinstance(model, BasicGNN):
         if model.jk_mode is not None:
             raise InputError("A model with jk is not supported. Pass a list of its layers.")
@@ -96,13 +101,22 @@ def _between(model: Any, norm: Module, x: Tensor) -> Tensor:
 
 @contextmanager
 def _evaluating(root: Module) -> Iterator[None]:
-    modes = [(module, module.training) for module in root.modules()]
-    root.eval()
-    try:
+    """Suspend training and PyG's caches, also in the layers that a plain function calls."""
+    thread = threading.get_ident()
+
+    def suspend(module: Module, _: Any = None) -> None:
+        state, off = vars(module), dict[str, Any](training=False)
+        if isinstance(module, MessagePassing) and "cached" in state:
+            off |= {key: None for key in state if key.startswith("_cached_")} | {"cached": False}
+        before = {key: state[key] for key in off if state.get(key, off[key]) is not off[key]}
+        if before and threading.get_ident() == thread:
+            undo.callback(state.update, before)
+            state.update(off)
+
+    with ExitStack() as undo, register_module_forward_pre_hook(suspend):
+        for module in root.modules():
+            suspend(module)
         yield
-    finally:
-        for module, mode in modes:
-            module.training = mode
 
 
 @dataclass
@@ -110,60 +124,87 @@ class _Run:
     """One layer on one graph."""
 
     layer: Any
-    after: Step | None
     x: Any
+    ends: IntArray
     sampler: NeighborSampler
     values: Tensor | None
-    device: torch.device | str
+    device: torch.device
 
-    def normalize(self, edge_index: Tensor) -> None:
+    def normalized(self) -> "_Run":
         """Weight a GCN's edges by the degrees of the whole graph, which no batch shows."""
-        layer, size, dtype = self.layer, len(self.x), self.layer.lin.weight.dtype
-        edge_index, self.values = gcn_norm(
-            edge_index, self.values, size, layer.improved, layer.add_self_loops, layer.flow, dtype
-        )
-        self.sampler = NeighborSampler(InEdges.from_edge_index(to_numpy(edge_index), size))
-        self.layer = copy.copy(layer)
-        self.layer.normalize = False
+        layer, size, dtype = copy.copy(self.layer), len(self.x), self.layer.lin.weight.dtype
+        options = layer.improved, layer.add_self_loops, layer.flow, dtype
+        values = None if self.values is None else torch.as_tensor(self.values).cpu()
+        ends, values = gcn_norm(torch.from_numpy(self.ends), values, size, *options)
+        layer.normalize = False
+        return _Run(layer, self.x, ends.numpy(), _sampler(ends.numpy(), size), values, self.device)
+
+    def both_ways(self) -> "_Run":
+        """Follow the edges that leave a node too. Each gets a mirror image, with a later id."""
+        return replace(self, sampler=_sampler(np.hstack([self.ends, self.ends[::-1]]), len(self.x)))
+
+    def rows(self, nodes: IntArray) -> Tensor:
+        n_id = torch.from_numpy(nodes)
+        rows: Tensor = self.x[n_id] if isinstance(self.x, FeatureStore) else gather(self.x, n_id)
+        return rows
+
+    def apply(self, nodes: IntArray, edges: IntArray, ends: IntArray) -> Tensor:
+        inputs = [self.rows(nodes), torch.from_numpy(ends)]
+        inputs += [] if self.values is None else [gather(self.values, torch.from_numpy(edges))]
+        return torch.as_tensor(self.layer(*(tensor.to(self.device) for tensor in inputs)))
 
     def on(self, nodes: IntArray, hops: int) -> Tensor:
         sample = self.sampler.sample(nodes, NeighborOptions([-1] * hops), seed=0)
-        n_id, e_id = torch.from_numpy(sample.n_id), torch.from_numpy(sample.e_id)
-        inputs = [self.x[n_id] if isinstance(self.x, FeatureStore) else gather(self.x, n_id)]
-        inputs += [torch.from_numpy(sample.edge_index)]
-        inputs += [] if self.values is None else [gather(self.values, e_id)]
-        out: Tensor = self.layer(*(tensor.to(self.device) for tensor in inputs))[: len(nodes)]
-        return (self.after(out) if self.after else out).cpu()
+        edges, ends, count = sample.e_id, sample.edge_index, self.ends.shape[1]
+        if (is_mirrored := edges >= count).any():
+            edges, firsts = np.unique(edges % count, return_index=True)
+            ends = np.where(is_mirrored, ends[::-1], ends).take(firsts, axis=1)
+        return self.apply(sample.n_id, edges, ends)[: len(nodes)]
 
-    def on_all(self, batch_size: int) -> Tensor:
-        size, (hops, like) = len(self.x), self.reach()
-        result = allocate(like, size)
+    def on_all(self, batch_size: int, after: Step) -> Tensor:
+        size, (hops, is_two_way, like) = len(self.x), self.trial().reach()
+        run = self.both_ways() if is_two_way else self
+        # A norm over the graph needs all rows at once.
+        by_rows = _same(after(like[:2].clone()), (whole := after(like.clone()))[:2])
+        result = allocate((whole if by_rows else like)[:0].cpu(), size)
         for first in range(0, size, batch_size):
-            nodes = np.arange(first, min(first + batch_size, size))
-            result[first : first + batch_size] = self.on(nodes, hops)
-        return result
+            out = run.on(np.arange(first, min(first + batch_size, size)), hops)
+            result[first : first + batch_size] = after(out) if by_rows else out
+        return result if by_rows else after(result.to(self.device)).cpu()
 
-    def reach(self) -> tuple[int, Tensor]:
-        """The hops after which one more changes nothing, and an output. Some layers look far."""
-        probes = _probes(self.sampler.edges)
-        near = self.on(probes, 1)
-        for hops in range(1, MAX_REACH + 1):
-            far = self.on(probes, hops + 1)
-            slack = SAME * float(far.nan_to_num().abs().max())
-            if torch.allclose(near, far, rtol=0, atol=slack, equal_nan=True):
-                return hops, near
-            near = far
+    def trial(self) -> "_Run":
+        """This layer on a graph so small that its whole output is at hand."""
+        rng, count = np.random.default_rng(0), self.ends.shape[1]
+        targets = np.sort(rng.integers(TRIAL_NODES, size=TRIAL_EDGES if count else 0))
+        sources = (targets + rng.integers(-TRIAL_SPAN, TRIAL_SPAN + 1, len(targets))) % TRIAL_NODES
+        x, ends = (
+            self.rows(rng.integers(len(self.x), size=TRIAL_NODES)),
+            np.array([sources, targets]),
+        )
+        if x.is_floating_point():  # equal rows would hide which of them are read
+            x = x + torch.from_numpy(rng.random(x.shape, np.float32)).to(x)
+        edges = torch.from_numpy(rng.integers(count or 1, size=len(targets)))
+        values = None if self.values is None else gather(self.values, edges)
+        return _Run(self.layer, x, ends, _sampler(ends, TRIAL_NODES), values, self.device)
+
+    def reach(self) -> tuple[int, bool, Tensor]:
+        """The hops that give the whole output, whether they go both ways, and the output."""
+        whole = self.apply(np.arange(len(self.x)), np.arange(self.ends.shape[1]), self.ends)
+        for hops, run in product(range(1, MAX_REACH + 1), (self, self.both_ways())):
+            if all(_same(run.on(nodes, hops), whole[nodes]) for nodes in PROBES):
+                return hops, run is not self, whole
         raise InputError(
-            f"{self.layer} reads more than {MAX_REACH} hops, or is random. Run it unbatched."
+            f"{self.layer} reads more than {MAX_REACH} hops, as a norm over the graph does, or is "
+            "random. Run it unbatched."
         )
 
 
-def _probes(edges: InEdges) -> IntArray:
-    """A few nodes that have a second hop. They are drawn evenly: a hub's may be the whole graph."""
-    targets, has_input = edges.targets(), np.diff(edges.starts) > 0
-    deep = np.flatnonzero(
-        np.bincount(targets[has_input[edges.sources] & (edges.sources != targets)])
-    )
-    return (
-        np.random.default_rng(0).permutation(deep)[:NUM_PROBES] if len(deep) else np.zeros(1, int)
-    )
+def _sampler(ends: IntArray, size: int) -> NeighborSampler:
+    return NeighborSampler(InEdges.from_edge_index(ends, size))
+
+
+def _same(found: Tensor, wanted: Tensor) -> bool:
+    if not wanted.is_floating_point():
+        return found.equal(wanted)
+    slack = max(SAME, torch.finfo(wanted.dtype).eps) * float(wanted.nan_to_num().abs().max())
+    return torch.allclose(found, wanted, rtol=0, atol=slack, equal_nan=True)
