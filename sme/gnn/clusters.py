@@ -71,12 +71,17 @@ class ClusterData(Dataset[Data]):
                 saved.save(parts)
         order = np.argsort(parts, kind="stable")
         starts = np.searchsorted(parts[order], np.arange(self.num_parts + 1))
+        # METIS may leave a part empty. It then takes a node from the parts beside it.
+        steps = np.arange(self.num_parts + 1)
+        starts = np.maximum.accumulate(starts - steps).clip(max=len(parts) - self.num_parts) + steps
         self.partition = Partition(torch.from_numpy(starts), torch.from_numpy(order))
 
     def __len__(self) -> int:
         return self.num_parts
 
     def __getitem__(self, index: int) -> Data:
+        if isinstance(index, slice) or np.ndim(index):
+            raise InputError("ClusterData takes one index. For several parts, call join([1, 2]).")
         if self.keep_inter_cluster_edges:
             raise InputError(
                 "keep_inter_cluster_edges=True is not supported for a single part. "

@@ -1,6 +1,7 @@
 """What all loaders share: torch's workers, and randomness that does not depend on them."""
 
 import copy
+import inspect
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -89,6 +90,13 @@ class Loader(DataLoader[Any]):
         generator: torch.Generator | None = None,
         **kwargs: Any,
     ) -> None:
+        if unknown := kwargs.keys() - inspect.signature(DataLoader.__init__).parameters.keys():
+            raise InputError(
+                f"{type(self).__name__} has no argument {min(unknown)}. For ours, see "
+                '"Names in other libraries" in docs/gnn.md.'
+            )
+        if kwargs.get("shuffle") and not len(items):
+            raise InputError("There is nothing to shuffle. Choose at least one of the input_nodes.")
         if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
             raise InputError(f"seed={seed!r} is not allowed: it should be an integer from 0 up.")
         if not isinstance(fixed_size, FixedSizeOptions | None):

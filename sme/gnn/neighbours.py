@@ -9,14 +9,13 @@ from torch_geometric.data import Data
 from torch_geometric.loader import AffinityMixin
 
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, classify_whole, in_edges, to_numpy
+from sme.gnn.attributes import as_data, as_weights, classify_whole, in_edges, weight_kinds
 from sme.gnn.loader import Draw, Made
-from sme.gnn.seeds import SeedLoader, as_tensors, neighbor_options
+from sme.gnn.seeds import SeedLoader, as_tensors, neighbor_options, refuse
 from sme.gnn.store import FeatureStore
 from sme.sampling.importance import centrality
 from sme.sampling.neighbours import NeighborSampler
 from sme.sampling.sizes import FixedSizeOptions
-from sme.sampling.tables import Kinds
 
 
 class NeighborLoader(SeedLoader, AffinityMixin):  # type: ignore[misc]
@@ -60,28 +59,26 @@ class NeighborLoader(SeedLoader, AffinityMixin):  # type: ignore[misc]
         feature_store: FeatureStore | None = None,
         **kwargs: Any,
     ) -> None:
-        _refuse(
+        refuse(
             input_time=input_time,
             time_attr=time_attr,
-            temporal_strategy=None if temporal_strategy == "uniform" else temporal_strategy,
+            temporal_strategy=temporal_strategy,
             transform_sampler_output=transform_sampler_output,
             neighbor_sampler=neighbor_sampler,
         )
+        if not isinstance(feature_store, FeatureStore | None):
+            raise InputError("feature_store must be sme's FeatureStore. Pass FeatureStore(x).")
         self.data, self.feature_store = as_data(data), feature_store
-        subgraph_type = subgraph_type if directed else "induced"
-        self.options = neighbor_options(num_neighbors, replace, subgraph_type, disjoint)
+        self.options = neighbor_options(num_neighbors, replace, subgraph_type, disjoint, directed)
         edges = in_edges(self.data)
         super().__init__(input_nodes, edges.num_nodes, transform, seed, fixed_size, **kwargs)
 
-        # As in PyG, weights belong to the edges where their number leaves that open.
-        is_open = edges.num_nodes == len(edges.pairs) and weight_attr != "centrality"
-        self._known: Kinds = {weight_attr: "edge"} if weight_attr and is_open else {}
+        self._known = weight_kinds(self.data, weight_attr)
         kind = classify_whole(self.data, self._known).get(weight_attr or "")
         if weight_attr is None:
             self._sampler = NeighborSampler(edges)
         elif kind in ("node", "edge"):
-            weights = to_numpy(torch.as_tensor(self.data[weight_attr]).double())
-            self._sampler = NeighborSampler(edges, weights, kind)
+            self._sampler = NeighborSampler(edges, as_weights(self.data[weight_attr]), kind)
         elif weight_attr == "centrality":
             self._sampler = NeighborSampler(edges, centrality(edges), "node")
         else:
@@ -118,9 +115,3 @@ class NeighborLoader(SeedLoader, AffinityMixin):  # type: ignore[misc]
             kinds.pop("x", None)
             fields["x"] = self.feature_store[fields["n_id"]]
         return self._assemble(self.data, kinds, fields, draw)
-
-
-def _refuse(**arguments: Any) -> None:
-    for name, value in arguments.items():
-        if value is not None:
-            raise InputError(f"{name} is not supported. Leave it out, or use PyG's own loader.")

@@ -18,13 +18,15 @@ from torch_geometric.data import Data
 from sme.client import Client
 from sme.connection import CHUNK_BYTES
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, classify_whole, in_edges, to_numpy
+from sme.gnn.attributes import as_data, as_weights, classify_whole, in_edges, to_numpy, weight_kinds
 from sme.gnn.loader import Draw, Made
-from sme.gnn.seeds import SeedLoader, as_tensors, neighbor_options
+from sme.gnn.seeds import UNSUPPORTED, SeedLoader, as_tensors, neighbor_options, refuse
 from sme.sampling.sizes import FixedSizeOptions
 from sme.sampling.tables import Kinds, write_npz
 
 KEPT_BACK = "nodes", "n_id", "e_id", "batch"  # these names mean something else to the server
+# Weights that cannot travel under their own name or type take one of these tables.
+WEIGHTS = {"node": "node_sampling_weights", "edge": "edge_sampling_weights"}
 
 
 class RemoteNeighborLoader(SeedLoader):
@@ -53,17 +55,24 @@ class RemoteNeighborLoader(SeedLoader):
         disjoint: bool = False,
         weight_attr: str | None = None,
         transform: Callable[[Data], Data] | None = None,
+        is_sorted: bool = False,
+        filter_per_worker: bool | None = None,
+        directed: bool = True,
+        feature_store: None = None,
         seed: int | None = None,
         fixed_size: FixedSizeOptions | None = None,
         token: str | None = None,
         tables: str | None = None,
-        features: Sequence[str] = ("centrality",),
+        features: Sequence[str] | None = ("centrality",),
         prefetch: int = 4,
         **kwargs: Any,
     ) -> None:
+        refuse(**{name: kwargs.pop(name, None) for name in UNSUPPORTED})
+        if feature_store is not None:
+            raise InputError("feature_store is not supported: the server sends x. Leave it out.")
         if prefetch < 1:
             raise InputError(f"prefetch={prefetch} is not allowed: it is at least 1.")
-        self.options = neighbor_options(num_neighbors, replace, subgraph_type, disjoint)
+        self.options = neighbor_options(num_neighbors, replace, subgraph_type, disjoint, directed)
         self.prefetch = prefetch
         self._connection = (
             server if isinstance(server, Client) else Client(server, token)
@@ -81,12 +90,12 @@ class RemoteNeighborLoader(SeedLoader):
         self.graph: str = data
         self.tables = tables
         if not is_stored:
-            self.graph, self.tables = self._upload(source)
+            self.graph, self.tables, weight_attr = self._upload(source, weight_attr)
 
         attached = {each["id"]: each["kinds"] for each in self._get(f"graphs/{self.graph}/tables")}
         if self.tables is None and len(attached) == 1:
             [self.tables] = attached  # named now, so that another upload cannot change the run
-        features = [features] if isinstance(features, str) else list(features)
+        features = [features] if isinstance(features, str) else list(features or ())
         self._kinds = {
             **dict.fromkeys(features, "node"),
             **attached.get(self.tables, {}),
@@ -99,13 +108,17 @@ class RemoteNeighborLoader(SeedLoader):
     def _get(self, route: str) -> Any:
         return self._connection.send("GET", route).json()
 
-    def _upload(self, data: Data) -> tuple[str, str]:
-        kinds, edges = classify_whole(data), in_edges(data)
+    def _upload(self, data: Data, weights: str | None) -> tuple[str, str, str | None]:
+        """The ids of the graph and its tables, and the name of the weights among those."""
+        assumed = weight_kinds(data, weights)
+        kinds, edges = classify_whole(data, assumed), in_edges(data)
         arrays, self._rest = {"edge_index": to_numpy(data.edge_index)}, copy.copy(data)
         for key, kind in kinds.items():
-            if kind != "graph" and key not in KEPT_BACK and _travels(data, key):
+            if kind != "graph" and key not in (*KEPT_BACK, *assumed) and _travels(data, key):
                 arrays[key] = to_numpy(self._rest.pop(key))
         self._rest_kinds = {key: kind for key, kind in kinds.items() if key not in arrays}
+        if table := WEIGHTS.get(self._rest_kinds.get(weights or "", "graph")):
+            arrays[table], weights = as_weights(data[weights]), table
 
         graph = self._connection.store(edges.undirected(), keep=True)
         with tempfile.TemporaryFile() as file:
@@ -116,11 +129,11 @@ class RemoteNeighborLoader(SeedLoader):
                 digest.update(chunk)
             for known in self._get(f"graphs/{graph}/tables"):
                 if digest.hexdigest().startswith(known["id"]):
-                    return graph, known["id"]
+                    return graph, known["id"], weights
             answer = self._connection.send(
                 "POST", f"graphs/{graph}/tables", body=file, timeout=None
             )
-        return graph, answer.json()["id"]
+        return graph, answer.json()["id"], weights
 
     def _fetch(self, seeds: list[int], seed: int, **options: Any) -> dict[str, Any]:
         wanted = self._request | {"seeds": seeds, "seed": seed}
@@ -139,6 +152,7 @@ class RemoteNeighborLoader(SeedLoader):
 
     def _finish(self, made: Any) -> Made:
         fields, draw = made
+        fields = {key: value for key, value in fields.items() if key not in WEIGHTS.values()}
         return self._assemble(self._rest, self._rest_kinds, as_tensors(fields), draw)
 
 

@@ -22,16 +22,31 @@ OWN_KINDS: Kinds = {
     "num_sampled_nodes": "graph",
     "num_sampled_edges": "graph",
 }
+UNSUPPORTED = (
+    "input_time",
+    "time_attr",
+    "temporal_strategy",
+    "transform_sampler_output",
+    "neighbor_sampler",
+)
 
 
 def neighbor_options(
-    num_neighbors: Any, replace: bool, kind: Any, disjoint: bool
+    num_neighbors: Any, replace: bool, kind: Any, disjoint: bool, directed: bool
 ) -> NeighborOptions:
     """Check PyG's arguments, which may be its own enum and its own wrapper of a list."""
     if isinstance(num_neighbors, dict):
         raise InputError("num_neighbors for each edge type is not supported. Pass one list.")
     fan_outs = num_neighbors.values if isinstance(num_neighbors, NumNeighbors) else num_neighbors
-    return NeighborOptions(fan_outs, replace, getattr(kind, "value", kind), disjoint)
+    kind = getattr(kind, "value", kind) if directed else "induced"
+    return NeighborOptions(fan_outs, replace, kind, disjoint)
+
+
+def refuse(**arguments: Any) -> None:
+    """PyG's arguments that are allowed at their defaults only."""
+    for name, value in arguments.items():
+        if value is not None and (name != "temporal_strategy" or value != "uniform"):
+            raise InputError(f"{name} is not supported. Leave it out, or use PyG's own loader.")
 
 
 def as_tensors(fields: dict[str, Any]) -> dict[str, Any]:
@@ -51,6 +66,11 @@ class SeedLoader(Loader):
         input_id: Any = None,
         **kwargs: Any,
     ) -> None:
+        if isinstance(input_nodes, tuple) and len(input_nodes) == 2:
+            if isinstance(input_nodes[0], str):
+                raise InputError("input_nodes with a node type is not supported. Pass the nodes.")
+            if input_nodes[0] is None:  # PyG's form for a graph without types
+                input_nodes = input_nodes[1]
         given = np.arange(num_nodes) if input_nodes is None else np.asarray(to_numpy(input_nodes))
         self.input_nodes, self.transform, self._kinds = input_nodes, transform, OWN_KINDS
         self._seeds = check_nodes("input_nodes", given, num_nodes)

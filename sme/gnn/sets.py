@@ -1,23 +1,21 @@
 """Batches of one size from a set of small graphs."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch_geometric.data import Batch, Data
+from torch_geometric.data import Batch, Data, HeteroData
 
 from sme.errors import InputError
 from sme.gnn.attributes import as_data, classify, to_numpy
 from sme.gnn.loader import Draw, Loader, Made
-from sme.gnn.padding import add_masks, fill_for, fit, keep, leading, pad
-from sme.sampling.sizes import FixedSizeOptions, PaddingReport, Strategy
-
-STRATEGIES = get_args(Strategy)
+from sme.gnn.padding import add_masks, filled, fit, keep, leading, named, pad, points_at_nodes
+from sme.sampling.sizes import FixedSizeOptions, PaddingReport, Strategy, check_set
 
 
 class FixedSizeDataLoader(Loader):
@@ -43,24 +41,27 @@ class FixedSizeDataLoader(Loader):
         seed: int | None = None,
         **kwargs: Any,
     ) -> None:
-        if strategy not in STRATEGIES:
-            raise InputError(f"strategy={strategy!r} is not allowed: it is one of {STRATEGIES}.")
-        if not len(dataset):
-            raise InputError("The data set has no graph. Pass at least one.")
+        if isinstance(dataset, Data | HeteroData) and not isinstance(dataset, Batch):
+            raise InputError("This is one graph. Pass a list of them, or use NeighborLoader.")
+        check_set(len(dataset), 1 if batch_size is None else batch_size, strategy)
         if "batch_sampler" in kwargs:
             raise InputError("batch_sampler is not supported. Pass sampler and batch_size.")
-        slots = getattr(fixed_size, "num_graphs", None)
-        if batch_size is None or (slots and batch_size >= slots):
-            batch_size = (slots or 2) - 1
-        super().__init__(
-            dataset, seed, fixed_size, batch_size=batch_size, shuffle=shuffle, **kwargs
-        )
         self.strategy, self.follow_batch, self.exclude_keys = strategy, follow_batch, exclude_keys
-        self._most, self._slots = batch_size, slots or batch_size + 1
-
+        self._graphs, self._pointers = dataset, list[str]()
         sizes: list[tuple[int, int]] = []
         self._kinds = classify(self._survey(sizes))
         self._sizes = np.array(sizes)
+
+        slots = getattr(fixed_size, "num_graphs", None)
+        if slots:
+            batch_size = min(batch_size or slots, slots - 1)
+        elif strategy == "stream_pack" and isinstance(fixed_size, FixedSizeOptions):
+            batch_size = batch_size or fixed_size.most_graphs(self._sizes)
+        batch_size = batch_size or 1
+        super().__init__(
+            dataset, seed, fixed_size, batch_size=batch_size, shuffle=shuffle, **kwargs
+        )
+        self._most, self._slots = batch_size, slots or batch_size + 1
         size = fixed_size or FixedSizeOptions.for_sizes(self._sizes, batch_size, strategy)
         self.fixed_size = self._size = size
         if strategy == "pad_batch" and size.oversize == "trim":
@@ -69,41 +70,42 @@ class FixedSizeDataLoader(Loader):
             size.admits(nodes, edges, f"Graph {index}")
         self._blank = self._without_content(self._graph(0))
         if strategy == "stream_pack":  # for `len`, which follows each epoch's order from then on
-            self._draws.groups = list(size.pack(range(len(sizes)), self._sizes, batch_size))
+            self._draws.groups = self._packs(range(len(sizes)))
 
     def _graph(self, index: int) -> Data:
-        graph = copy.copy(as_data(self.dataset[index]))
+        graph = copy.copy(as_data(self._graphs[index]))
         graph.num_nodes = graph.num_nodes
         for key in self.exclude_keys or ():
             del graph[key]
+        for key in self._pointers:
+            graph[key] = torch.as_tensor(graph[key])
         return graph
 
     def _survey(self, sizes: list[tuple[int, int]]) -> Iterator[Data]:
         """Read each graph once, for a data set may lie on disk."""
-        keys = set(self._graph(0).keys())
-        for graph in map(self._graph, range(len(self.dataset))):  # type: ignore[arg-type]
+        keys = pointers = set(self._graph(0).keys())
+        for graph in map(self._graph, range(len(self._graphs))):
             if odd := keys.symmetric_difference(graph.keys()):
                 raise InputError(f"Only some graphs have {min(odd)}. Name it in exclude_keys.")
             sizes.append((graph.num_nodes, graph.num_edges))
+            pointers = {key for key in pointers if points_at_nodes(graph, key)}
             yield graph
+        self._pointers = sorted(pointers)
 
     def _without_content(self, graph: Data) -> Data:
         nothing = np.zeros(graph.num_nodes, bool), np.zeros(graph.num_edges, bool)
         blank = keep(graph, self._kinds, *nothing)
         fill = self._size.graph_pad_value
         for key in (key for key, kind in self._kinds.items() if kind == "graph"):
-            if isinstance(value := graph[key], Tensor):
-                blank[key] = torch.full_like(value, fill_for(value, fill))
-            elif isinstance(value, bool | str):
-                blank[key] = type(value)()
-            elif isinstance(value, int | float):
-                blank[key] = type(value)(fill)
+            blank[key] = filled(graph[key], 0 if key in self._pointers else fill)
         return blank
 
     def _groups(self) -> Any:
-        if self.strategy == "stream_pack":
-            return list(self._size.pack(self.sampler, self._sizes, self._most))
-        return super()._groups()
+        return self._packs(self.sampler) if self.strategy == "stream_pack" else super()._groups()
+
+    def _packs(self, order: Iterable[int]) -> list[list[int]]:
+        packs = list(self._size.pack(order, self._sizes, self._most))
+        return packs[:-1] if self.drop_last and packs and len(packs[-1]) < self._most else packs
 
     def _make(self, draw: Draw) -> Made:
         graphs = [self._graph(index) for index in draw.items]
@@ -132,26 +134,34 @@ class FixedSizeDataLoader(Loader):
         if not size.holds(*before):
             graphs = self._trim(graphs, seed)
         nodes, edges = _total(graphs)
-        rest = pad(self._blank, self._kinds, size.num_nodes - nodes, size.num_edges - edges, size)
+        missing = size.num_nodes - nodes, size.num_edges - edges
+        rest = pad(self._blank, self._kinds, *missing, size, self._pointers)
         batch = self._collate(graphs, self._blank, rest)
         add_masks(batch, nodes, edges)
         return batch, size.report(before, (nodes, edges))
 
     def _trim(self, graphs: list[Data], seed: int) -> list[Data]:
-        """Cut at random, but leave each graph a node."""
+        """Cut at random, but leave each graph a node, and those that its attributes name."""
         nodes, edges = np.cumsum([(0, 0), *(_total([graph]) for graph in graphs)], axis=0).T
         ends = np.hstack(
             [to_numpy(g.edge_index) + at for g, at in zip(graphs, nodes, strict=False)]
         )
-        firsts = nodes[:-1][np.diff(nodes) > 0]
-        kept_nodes, kept_edges = self._size.trim(ends, nodes[-1], seed, spared=firsts)
+        spared = [named(g, self._pointers) + at for g, at in zip(graphs, nodes, strict=False)]
+        spared = [
+            each if len(each) else np.arange(a, b)[:1]
+            for each, a, b in zip(spared, nodes, nodes[1:], strict=False)
+        ]
+        kept_nodes, kept_edges = self._size.trim(ends, nodes[-1], seed, spared=np.hstack(spared))
         parts = np.split(kept_nodes, nodes[1:-1]), np.split(kept_edges, edges[1:-1])
         return [
-            keep(graph, self._kinds, *masks) for graph, *masks in zip(graphs, *parts, strict=True)
+            keep(graph, self._kinds, its_nodes, its_edges, self._pointers)
+            for graph, its_nodes, its_edges in zip(graphs, *parts, strict=True)
         ]
 
     def _pad_each(self, graphs: list[Data], seed: int) -> Made:
-        fit_one = partial(fit, known=self._kinds, size=self._size, seed=seed)
+        fit_one = partial(
+            fit, known=self._kinds, size=self._size, seed=seed, pointers=self._pointers
+        )
         fitted, reports = zip(*map(fit_one, graphs), strict=True)
         real = [graph for graph in fitted if graph is not None]
         filler, unused = fit_one(self._blank)
@@ -160,8 +170,14 @@ class FixedSizeDataLoader(Loader):
             return None, PaddingReport(skipped=report.skipped)
         last = copy.copy(self._blank)
         add_masks(last, 0, 0)
+        for key in self._pointers:  # it has no node, so it borrows the padding node before it
+            last[key] = torch.full_like(last[key], -1)
         batch = self._collate(real, filler, last)
         batch.batch[~batch.nodes_mask] = self._slots - 1  # pooling then leaves the padding out
+        masks = {"node": batch.nodes_mask, "edge": batch.edges_mask}
+        for key, kind in {**self._kinds, "edge_index": "edge"}.items():
+            if key in (self.follow_batch or ()) and kind in masks and f"{key}_batch" in batch:
+                batch[f"{key}_batch"][~masks[kind]] = self._slots - 1
         return batch, replace(report, batches=1)
 
     def _collate(self, real: list[Data], filler: Data, last: Data) -> Batch:

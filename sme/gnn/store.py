@@ -1,5 +1,6 @@
 """Node features in two tiers: the most wanted rows on the device, and the rest further away."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from sme.arrays import IntArray
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, gather, in_edges, to_numpy
+from sme.gnn.attributes import as_data, as_device, gather, in_edges, to_numpy
 from sme.sampling.importance import centrality, inclusion_probability
 from sme.sampling.neighbours import NeighborOptions, NeighborSampler, check_nodes
 
@@ -44,12 +45,12 @@ class FeatureStore:
         device: torch.device | str | int = "cpu",
         graph: Any = None,
     ) -> None:
-        if not (isinstance(split_ratio, int | float) and 0 <= split_ratio <= 1):
+        if not (isinstance(split_ratio, int | float | np.number) and 0 <= split_ratio <= 1):
             raise InputError(f"split_ratio={split_ratio!r} is not allowed: it is from 0 to 1.")
         if isinstance(order, str) and order not in ORDERS:
             raise InputError(f"order={order!r} is not allowed: pass scores or one of {ORDERS}.")
         self._source = Path(x) if isinstance(x, str | PathLike) else x
-        self.split_ratio, self.order, self.device = split_ratio, order, torch.device(device)
+        self.split_ratio, self.order, self.device = float(split_ratio), order, as_device(device)
         self.hits = self.lookups = 0
         self._has_loader = False
         if not isinstance(order, str):
@@ -81,6 +82,9 @@ class FeatureStore:
 
     def __len__(self) -> int:
         return len(self._cold)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[node] for node in range(len(self)))
 
     @property
     def shape(self) -> torch.Size:
@@ -130,6 +134,11 @@ class FeatureStore:
 
     def __getitem__(self, ids: Any) -> Tensor:
         """The rows of these nodes, on the device."""
+        if isinstance(ids, tuple):
+            if not ids or not all(isinstance(part, int | np.integer | slice) for part in ids[1:]):
+                raise InputError("Take the rows first, as in store[ids][:, columns].")
+            picked = self[ids[0]]
+            return picked[(slice(None), *ids[1:]) if picked.ndim == len(self.shape) else ids[1:]]
         if np.ndim(ids := to_numpy(ids)) == 0:
             return self[np.arange(len(self))[ids]] if isinstance(ids, slice) else self[[ids]][0]
         nodes = check_nodes("The ids", ids, len(self))

@@ -113,7 +113,7 @@ class AddSubgraphCentrality(BaseTransform):  # type: ignore[misc]
             owners = np.zeros(len(logs), int) if data.batch is None else data.batch.cpu().numpy()
             logs = squashed(logs, owners)
             if self.attr_name is None and data.x is not None:
-                logs *= _typical_entry(data.x)
+                logs *= _typical_entries(_features(data), owners)[owners, None]
         return _attach(data, logs, self.attr_name)
 
     def __repr__(self) -> str:
@@ -144,11 +144,21 @@ def _arcs(data: Any) -> tuple[int, IntArray, FloatArray]:
     return len(edges.nodes), edges.ends.T, edges.weights / (edges.weights.max(initial=0) or 1)
 
 
-def _typical_entry(x: torch.Tensor) -> float:
-    """The root mean square of the nonzero entries: columns far above it would drown the rest."""
+def _features(data: Any) -> torch.Tensor:
+    try:
+        x = torch.as_tensor(data.x)
+    except (TypeError, ValueError) as error:
+        raise InputError("x is no table of numbers. Make it one, or pass an attr_name.") from error
+    return x[:, None] if x.dim() == 1 else x
+
+
+def _typical_entries(x: torch.Tensor, owners: IntArray) -> FloatArray:
+    """Each graph's root mean square of nonzero entries: columns far above would drown the rest."""
     x = x.detach().nan_to_num(0, 0, 0)
-    norm = torch.linalg.vector_norm(x if x.is_floating_point() else x.float(), dtype=torch.float64)
-    return float(norm / x.count_nonzero().sqrt()) if norm else 1.0
+    x = x if x.is_floating_point() else x.float()
+    norms = torch.linalg.vector_norm(x, dim=1, dtype=torch.float64).cpu().numpy()
+    counts = np.bincount(owners, x.count_nonzero(dim=1).cpu().numpy())
+    return np.where(counts, np.sqrt(np.bincount(owners, norms**2) / counts.clip(1)), 1)
 
 
 def _attach(data: Any, features: FloatArray, attr_name: str | None) -> Any:
@@ -156,7 +166,7 @@ def _attach(data: Any, features: FloatArray, attr_name: str | None) -> Any:
     if attr_name is not None or data.x is None:
         data[attr_name or "x"] = columns.to(data.edge_index.device)
         return data
-    x = data.x[:, None] if data.x.dim() == 1 else data.x
+    x = _features(data)
     dtype = x.dtype if x.is_floating_point() else columns.dtype  # integers would round them to 0
     data.x = torch.cat([x.to(dtype), columns.to(x.device, dtype)], dim=-1)
     return data

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +17,15 @@ Strategy = Literal["pad_batch", "pad_graph", "stream_pack"]
 
 MEASURED_BATCHES = 200  # their largest lies about 2.7 standard deviations above the mean
 HEADROOM = 2  # times the gap from the upper quartile to the largest: about 7 deviations in all
+
+
+def check_set(num_graphs: int, batch_size: int, strategy: Strategy) -> None:
+    if strategy not in (strategies := get_args(Strategy)):
+        raise InputError(f"strategy={strategy!r} is not allowed: it is one of {strategies}.")
+    if not num_graphs:
+        raise InputError("The data set has no graph. Pass at least one.")
+    if not (isinstance(batch_size, int | np.integer) and batch_size >= 1):
+        raise InputError(f"batch_size={batch_size!r} is not allowed: it is an integer from 1 up.")
 
 
 @dataclass(frozen=True)
@@ -44,14 +53,18 @@ class FixedSizeOptions(Options):
         """Measure a loader without fixed sizes, and add room for the batches that were not seen.
 
         It reads whole epochs until it has seen 200 batches, or else `sample_limit` batches.
+        The loader's `epoch` stays as it was.
         """
         sizes: list[tuple[int, int, int]] = []
+        state = getattr(loader, "__dict__", {})
+        before = {key: state[key] for key in state.keys() & {"epoch"}}
         while len(sizes) < (wanted := sample_limit or MEASURED_BATCHES):
             epoch = islice(loader, sample_limit and wanted - len(sizes))
             seen = [(b.num_nodes, b.num_edges, getattr(b, "num_graphs", 0)) for b in epoch]
             if not seen:
                 break
             sizes += seen
+        state.update(before)
         if not sizes:
             raise InputError("The loader has no batch to measure. Give the sizes yourself.")
         largest = np.max(sizes, axis=0)
@@ -80,6 +93,7 @@ class FixedSizeOptions(Options):
         cls, sizes: IntArray, batch_size: int, strategy: Strategy, **options: Any
     ) -> "FixedSizeOptions":
         """As `from_dataset`, from each graph's numbers of nodes and edges."""
+        check_set(len(sizes), batch_size, strategy)
         largest = np.sort(sizes, axis=0)[::-1]
         nodes, edges = largest[: batch_size if strategy == "pad_batch" else 1].sum(axis=0)
         if strategy == "stream_pack":
@@ -138,6 +152,10 @@ class FixedSizeOptions(Options):
         padding = self.num_nodes - after[0], self.num_edges - after[1]
         cut = before[0] - after[0], before[1] - after[1]
         return PaddingReport(1, *after, *padding, *cut, trimmed=int(before != after))
+
+    def most_graphs(self, sizes: IntArray) -> int:
+        """No batch that fits has more of these graphs."""
+        return sum(self.holds(*total) for total in np.sort(sizes, axis=0).cumsum(axis=0).tolist())
 
     def pack(self, order: Iterable[int], sizes: IntArray, most: int) -> Iterator[list[int]]:
         """Fill each batch with the next graphs of the order, while they fit, up to `most`."""

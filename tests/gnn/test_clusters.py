@@ -56,3 +56,12 @@ def test_a_folder_that_cannot_be_written_costs_a_warning(data, tmp_path):
 def test_a_bad_number_of_parts_is_named(data, num_parts):
     with pytest.raises(sme.InputError, match=f"num_parts={num_parts}"):
         ClusterData(data, num_parts)
+
+
+@pytest.mark.parametrize("num_parts", [130, 200])
+def test_no_part_is_empty(data, num_parts):
+    parts = ClusterData(data, num_parts)
+    assert min(part.num_nodes for part in parts) == 1
+    assert sorted(torch.cat([part.y for part in parts])) == list(range(200))
+    with pytest.raises(sme.InputError, match="one index"):
+        parts[1:3]

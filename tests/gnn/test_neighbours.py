@@ -182,3 +182,12 @@ def test_a_table_of_the_wrong_length_is_named(data, key):
     data.num_nodes, data[key] = 200, data[key][:150]
     with pytest.raises(sme.InputError, match=f"{key} has 150 rows"):
         NeighborLoader(data, [2])
+
+
+def test_seeds_as_pygs_pair_and_input_without_an_answer(data):
+    batch = next(iter(NeighborLoader(data, [2], (None, data.train_mask), batch_size=2)))
+    assert batch.n_id[:2].tolist() == [1, 5]
+    with pytest.raises(sme.InputError, match="input_nodes"):
+        NeighborLoader(data, [2], torch.zeros(200, dtype=torch.bool), shuffle=True)
+    with pytest.raises(sme.InputError, match="Pass a PyG Data"):
+        NeighborLoader(nx.DiGraph([(0, 1), (1, 2)]), [2])

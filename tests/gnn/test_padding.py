@@ -127,3 +127,9 @@ def test_measured_sizes_hold_and_a_step_compiles_once(data, kind):
     for batch in batches[:8]:
         torch.testing.assert_close(compiled(batch), step(batch))
     assert counter.frame_count == 1
+
+
+def test_measuring_a_loader_leaves_its_batches_the_same(data, plain):
+    measured, fresh = (NeighborLoader(data, [2], batch_size=50, seed=0) for _ in range(2))
+    FixedSizeOptions.from_loader(measured, 9)
+    assert plain(measured) == plain(fresh)

@@ -163,3 +163,16 @@ def test_the_manuals_examples_run(server, data, tmp_path, monkeypatch, capsys):
     exec(code.replace("localhost:8000", server.url), names := {"data": data})
     assert "10 batches; padding is" in capsys.readouterr().out
     assert names["batch"].centrality.shape == (names["batch"].num_nodes, 3)
+
+
+@pytest.mark.parametrize("num_edges", [200, 900])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_local_loaders_other_arguments_and_weights(server, data, plain, num_edges, dtype):
+    data.edge_index, data.edge_attr = data.edge_index[:, :num_edges], None
+    data.w = (torch.arange(num_edges) % 7).to(dtype)
+    options = {"directed": False, "is_sorted": False, "time_attr": None, "feature_store": None}
+    options |= {"weight_attr": "w", "batch_size": 99, "seed": 0}
+    remote = RemoteNeighborLoader(server.url, data, [1], features=None, **options)
+    assert plain(remote) == plain(NeighborLoader(data, [1], **options))
+    with pytest.raises(sme.InputError, match="feature_store"):
+        RemoteNeighborLoader(server.url, data, [1], feature_store=data.x)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from torch_geometric.data import Data
@@ -109,3 +110,53 @@ def test_an_attribute_of_varying_shape_is_named(graphs):
     with pytest.raises(sme.InputError, match="Only some graphs have notes"):
         FixedSizeDataLoader(graphs, 4)
     assert "notes" not in next(iter(FixedSizeDataLoader(graphs, 4, exclude_keys=["notes"])))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_node_indices_follow_their_nodes(graphs, strategy):
+    for graph in graphs:
+        graph.root_index, graph.own_index = graph.num_nodes - 1, torch.zeros(len(graph.x)).long()
+    size = FixedSizeOptions(12, 17, 4, graph_pad_value=99, node_pad_value=99, oversize="trim")
+    for batch in FixedSizeDataLoader(graphs, fixed_size=size, strategy=strategy):
+        roots = torch.stack([graphs[number].x[-1] for number in batch.y[batch.graphs_mask]])
+        assert batch.x[batch.root_index[batch.graphs_mask]].equal(roots)
+        assert batch.nodes_mask[batch.root_index].equal(batch.graphs_mask)
+        assert batch.nodes_mask[batch.own_index].equal(batch.nodes_mask)
+    mesh = Data(edge_index=torch.tensor([[0], [1]]), face=torch.arange(15).view(3, 5), num_nodes=15)
+    with pytest.raises(sme.InputError, match="face names"):
+        list(FixedSizeDataLoader([mesh], fixed_size=size, strategy=strategy))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_padding_belongs_to_no_real_graph_and_copies_no_label(graphs, strategy):
+    for graph in graphs:
+        graph.array, graph.scalar, graph.tags = np.ones(30), np.float32(1), [1] * 30
+    size = FixedSizeOptions.from_dataset(graphs, 3, strategy, graph_pad_value=-1)
+    options = {"follow_batch": ["x", "strength"], "fixed_size": size, "strategy": strategy}
+    batch = next(iter(FixedSizeDataLoader(graphs, **options)))
+    assert batch.x_batch.equal(batch.batch)
+    assert batch.strength_batch.equal(batch.batch[batch.edge_index[0]])
+    assert [*batch.array[-1], batch.scalar[-1], *batch.tags[-1]] == [-1] * 61
+
+
+def test_packing_needs_no_batch_size_and_can_drop_the_last(graphs):
+    options = {"fixed_size": FixedSizeOptions(200, 900), "strategy": "stream_pack"}
+    counts = [int(batch.graphs_mask.sum()) for batch in FixedSizeDataLoader(graphs, **options)]
+    assert counts[0] == (np.cumsum([graph.num_nodes for graph in graphs]) < 200).sum()
+    dropping = FixedSizeDataLoader(graphs, drop_last=True, **options)
+    assert len(dropping) == len(counts) - 1
+    assert delivered(dropping) == list(range(37 - counts[-1]))
+
+
+def test_bad_input_is_named(graphs):
+    huge = FixedSizeOptions(99, 99, graph_pad_value=1e30)
+    for message, call in {
+        "strategy='pack'": lambda: FixedSizeOptions.from_dataset(graphs, 4, "pack"),
+        "no graph": lambda: FixedSizeOptions.from_dataset([], 4),
+        "batch_size=0": lambda: FixedSizeOptions.from_dataset(graphs, 0),
+        "one graph": lambda: FixedSizeDataLoader(graphs[2], 4),
+        "does not fit .*int64": lambda: FixedSizeDataLoader(graphs, fixed_size=huge),
+        "add_pad_masks.*Names in": lambda: FixedSizeDataLoader(graphs, add_pad_masks=True),
+    }.items():
+        with pytest.raises(sme.InputError, match=message):
+            call()

@@ -57,6 +57,9 @@ def test_bad_input_is_named(data, tmp_path):
     (tmp_path / "x.csv").write_text("1,2\n")
     for message, call in {
         "150 rows": lambda: NeighborLoader(data, [1], feature_store=FeatureStore(data.x[:150])),
+        "Pass FeatureStore": lambda: NeighborLoader(data, [1], feature_store=data.x),
+        "device='cuda:99'": lambda: FeatureStore(data.x, device="cuda:99"),
+        "rows first": lambda: FeatureStore(data.x)[[0, 1], [1, 2]],
         "split_ratio=2": lambda: FeatureStore(data.x, 2),
         "order='best'": lambda: FeatureStore(data.x, order="best"),
         "one score for each": lambda: FeatureStore(data.x, order=[1]),
@@ -65,3 +68,10 @@ def test_bad_input_is_named(data, tmp_path):
     }.items():
         with pytest.raises(sme.InputError, match=message):
             call()
+
+
+def test_a_store_is_indexed_as_a_tensor_is(data):
+    store = FeatureStore(data.x, np.float32(0.2))
+    assert torch.stack(list(store)).equal(data.x)
+    for index in np.s_[0, 1], np.s_[3:9, 1], np.s_[[7, 2], 1:3]:
+        assert store[index].equal(data.x[index])

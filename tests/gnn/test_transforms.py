@@ -220,3 +220,11 @@ def test_forked_workers_give_their_parents_values(driver, tmp_path, monkeypatch)
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     assert ("after a fork" if driver else "Install a driver") in done.stderr
+
+
+def test_appended_columns_match_each_graphs_own_x():
+    ends, append = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]), AddSubgraphCentrality(attr_name=None)
+    graphs = [Data(torch.full((3, 2), scale), ends) for scale in (0.0, 0.1, 50.0)]
+    alone = [append(graph).x for graph in graphs]
+    torch.testing.assert_close(append(Batch.from_data_list(graphs)).x, torch.cat(alone))
+    assert append(Data(graphs[2].x.numpy(), ends)).x.equal(alone[2])
