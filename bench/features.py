@@ -1,22 +1,17 @@
-"""Random-walk features: their accuracy, their speed beside SciPy and PyG, and their growth.
+"""Random-walk features: their accuracy, and their speed beside SciPy and PyG.
 
-Name one part, or none for all: `accuracy [GRAPH...]`, `speed`, `transforms` or `growth`.
+Name one part, or none for all: `accuracy [GRAPH...]`, `speed` or `transforms`.
 """
 
-import multiprocessing
-import re
 import sys
-import time
-from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
 
 import sme
 from bench.common import best_seconds, header, real_graph, real_names, row, timed
-from bench.families import grid, power_law
+from bench.families import power_law
 from sme.features import FeatureOptions, compute_features
 from sme.graphs import as_graph
 from tests.truth import SHARED
@@ -24,7 +19,6 @@ from tests.walk_truth import exact_returns, row_errors
 
 FULL_TRUTH = 20_000  # nodes; a larger graph's truth is a sample
 SAMPLE = 512
-STEPS = 8  # the products that each probe takes for 16 columns
 
 
 def walk(matrix, **options):
@@ -92,41 +86,7 @@ def transforms():
         row(name, f"{len(graphs):,}", theirs, ours, theirs / ours, centrality)
 
 
-def resident(field):
-    """MB of this process, on Linux."""
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1.024e-3
-
-
-def one_run(matrix):
-    """In a process of its own, so that the peak of memory is this run's."""
-    walk(power_law(20_000, 100_000))
-    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
-    before, seconds, last = resident("VmRSS"), Counter(), ["", 0.0]
-
-    def clock(phase, _):
-        now = time.perf_counter()
-        seconds[last[0]] += now - last[1]
-        last[:] = phase.split()[0], now
-
-    total, result = timed(walk, matrix, progress=clock)
-    per_term = 1e3 * seconds["sampling"] / (STEPS * result.probes)
-    return total, result.probes, per_term, resident("VmHWM"), resident("VmHWM") - before
-
-
-def growth():
-    header("graph", "nodes", "edges", "s", "probes", "ms a term and probe", "peak MB", "MB added")
-    families = {"power law": lambda n: power_law(n, 5 * n), "grid": lambda n: grid(round(n**0.5))}
-    for name, make in families.items():
-        runs = []
-        for matrix in map(make, (100_000, 1_000_000)):
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                runs.append(pool.apply(one_run, [matrix]))
-            sizes = f"{matrix.shape[0]:,}", f"{matrix.nnz // 2:,}"
-            row(name, *sizes, *runs[-1][:3], *(f"{size:,.0f}" for size in runs[-1][3:]))
-        row("ratio", "", "", *np.divide(runs[1], runs[0]))
-
-
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "speed": speed, "transforms": transforms, "growth": growth}
+    parts = {"accuracy": accuracy, "speed": speed, "transforms": transforms}
     for part in [parts[sys.argv.pop(1)]] if sys.argv[1:] else parts.values():
         part()

@@ -34,7 +34,8 @@ def error(log_values, truth):
 
 def logs(values):
     """Complex, since the peers give negative values."""
-    return np.log(np.asarray(values, complex))
+    with np.errstate(divide="ignore"):
+        return np.log(np.asarray(values, complex))
 
 
 def ours(graph, **options):

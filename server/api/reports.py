@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pydantic_core
 
 from sme import export
 from sme.arrays import IntArray
@@ -25,6 +26,7 @@ class Long(NamedTuple):
     length: int
     width: int
     items: Callable[[slice], list[Any]]
+    only_numbers: bool = False
 
 
 def as_json(results: list[Any], graphs: list[Graph], names: list[str], view: View) -> Iterator[str]:
@@ -43,10 +45,11 @@ def as_json(results: list[Any], graphs: list[Graph], names: list[str], view: Vie
         short = {name: value for name, value in report.items() if not isinstance(value, Long)}
         yield "," * bool(number) + _encode(short)[:-1]
         for name in (name for name in report if name not in short):
-            length, width, items = report[name]
+            length, width, items, only_numbers = report[name]
+            encode = _encode_numbers if only_numbers else _encode
             yield f',"{name}":['
             for start in range(0, length, step := PIECE_NUMBERS // width + 1):
-                yield "," * bool(start) + _encode(items(slice(start, start + step)))[1:-1]
+                yield "," * bool(start) + encode(items(slice(start, start + step)))[1:-1]
             yield "]"
         yield "}"
     yield "]" * (len(results) > 1)
@@ -85,9 +88,16 @@ def _features(result: Features, graph: Graph) -> dict[str, Any]:
     length, width = result.values.shape
     return export.to_report(bare, graph) | {
         "nodes": Long(length, 1, lambda piece: result.nodes[piece].tolist()),
-        "values": Long(length, width, lambda piece: result.values[piece].tolist()),
+        "values": Long(
+            length, width, lambda piece: result.values[piece].tolist(), only_numbers=True
+        ),
     }
 
 
 def _encode(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def _encode_numbers(value: object) -> str:
+    """Several times as fast, but it refuses some text that a label may hold."""
+    return pydantic_core.to_json(value, inf_nan_mode="null").decode()
