@@ -66,7 +66,7 @@ def test_a_value_past_float64_is_null(server):
 @pytest.mark.parametrize(
     ("body", "query", "status", "word"),
     [
-        ("", {}, 400, "the upload"),
+        ("", {}, 400, "body"),
         ("a b\nb c\nd\n", {}, 400, "line 3"),
         ('{"edges": [["a"', {}, 400, "JSON"),
         (gzip.compress(b"a b\n" * 100, mtime=0)[:-10], {}, 400, "the upload"),
