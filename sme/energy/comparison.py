@@ -115,6 +115,8 @@ def _outcomes(
     progress.begin("comparing the devices", len(trials))
     for trial in trials:
         options = dataclasses.replace(job.options, device=trial.device.name, progress=False)
+        if not trial.device.float64:  # or SciPy would do part of the work under its name
+            options = dataclasses.replace(options, precision="float32")
         own = dataclasses.replace(job, options=options)
         call = functools.partial(own.measure, trial.method, time.time())
         try:
