@@ -55,9 +55,10 @@ def in_new_process(function, *args, seconds=None):
             return None
 
 
-def peak_bytes():
-    """The most memory that this process has held, on Linux."""
-    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+def peak_bytes(process="self"):
+    """The most memory that a process has held, on Linux."""
+    status = Path(f"/proc/{process}/status").read_text()
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
 
 def load_mkl():

@@ -5,7 +5,6 @@ python -m bench.service [overhead] [small] [lists] [beside] [million] [local]
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -22,7 +21,7 @@ from pyarrow import csv
 
 import sme
 from bench import families
-from bench.common import header, real_graph, row, timed
+from bench.common import header, peak_bytes, real_graph, row, timed
 from tests.processes import serving, wait_until
 from tests.server.trials import edge_list
 
@@ -141,7 +140,8 @@ def million(cases=((3, 1), (2.3, 1))):
         with idle_server() as (server, path):
             write_edge_list(families.power_law(NODES, EDGES, exponent), path)
             seconds, report = timed(curl, server, path, f"beta={beta}")
-            peaks = max(_peak(worker.pid) for worker in server.workers()), _peak(server.process.pid)
+            worker_peak = max(peak_bytes(worker.pid) for worker in server.workers())
+            peaks = worker_peak / 1e9, peak_bytes(server.process.pid) / 1e9
             own = timed(sme.subgraph_centrality, path, beta)[0]
             row(exponent, beta, report["probes"], report["error"], own, seconds, *peaks)
 
@@ -155,11 +155,6 @@ def _seconds(call, argument):
     start = time.perf_counter()
     call(argument)
     return time.perf_counter() - start
-
-
-def _peak(process):
-    status = Path(f"/proc/{process}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e9
 
 
 if __name__ == "__main__":

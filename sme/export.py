@@ -152,7 +152,7 @@ def write_graphml(
     write_graphml(stream, graph.nodes[rows], matrix[rows][:, rows], columns)
 
 
-def write_npz(result: "Result | Features", stream: BinaryIO, *, labels: bool = True) -> None:
+def write_npz(result: "Result | Features", stream: BinaryIO) -> None:
     """Each array under its field's name, and the other fields as JSON in `facts`."""
     fields = dict(vars(result), graph=dataclasses.asdict(result.graph))
     if isinstance(result, Spectrogram):
@@ -162,10 +162,10 @@ def write_npz(result: "Result | Features", stream: BinaryIO, *, labels: bool = T
         name: value for name, value in fields.items() if isinstance(value, np.ndarray)
     }
     arrays["facts"] = json.dumps({name: fields[name] for name in fields if name not in arrays})
-    if labels and nodes is not None:
+    if nodes is not None:
         is_numeric = isinstance(nodes, np.ndarray) and nodes.dtype != object
         arrays["nodes"] = nodes if is_numeric else np.array([str(node) for node in nodes])
-    if labels and isinstance(result, Centrality):
+    if isinstance(result, Centrality):
         arrays["values"] = result.values
     np.savez(stream, **arrays)
 

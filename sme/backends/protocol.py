@@ -17,6 +17,7 @@ Recurrence: TypeAlias = FloatArray
 Value = TypeVar("Value")
 
 IDENTITY: Recurrence = np.array([[0.0, 0.0, 0.0, 1.0]])
+ROW_COST = 3  # in a term, a row's own reads and write cost about as much as three nonzeros
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from sme.backends import DeviceInfo
 from sme.centrality import CentralityOptions, compute_centrality
 from sme.energy.traces import Span
 from sme.errors import DeviceError, SmeError
+from sme.estimators.audit import QUANTILE
 from sme.funm import diagonal
 from sme.graphs import Graph
 
@@ -26,7 +27,6 @@ Method: TypeAlias = Literal["default", "published"]
 Answer = TypeVar("Answer")
 
 POCL_THREADS = "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"  # before version 4, and since
-QUANTILE = 0.95
 
 
 @dataclass(frozen=True)

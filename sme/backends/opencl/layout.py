@@ -8,6 +8,7 @@ import numpy as np
 
 from sme.arrays import IntArray, Precision
 from sme.backends.memory import WIDTHS
+from sme.backends.protocol import ROW_COST
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,6 @@ def even_runs(count: int, length: int) -> IntArray:
 
 
 MAX_PREFETCH = 128  # entries, by which the column numbers are padded
-ROW_COST = 3  # a row's own reads and write cost about as much as three nonzeros
 MIN_RUN_COST = 2048  # less work than this is not worth handing to a thread
 MAX_RUNS = 1024  # plenty to balance a hundred cores
 
