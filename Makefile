@@ -39,7 +39,7 @@ bench: driver .venv/.installed-bench
 gpu: export OCL_ICD_FILENAMES ?= $(if $(wildcard /etc/OpenCL/vendors/nvidia*.icd),,libnvidia-opencl.so.1)
 gpu: .venv/.installed-test
 	$(BIN)/sme centrality examples/tram.csv --device gpu --top 1
-	$(BIN)/pytest tests/backends tests/test_centrality.py tests/test_funm.py tests/test_spectra.py
+	$(BIN)/pytest tests/backends tests/measures
 	$(BIN)/python -m bench.gpu
 
 # Hours of work for aoc, the compiler of Intel's FPGA SDK for OpenCL. The SME_FPGA_* options apply.

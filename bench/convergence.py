@@ -5,12 +5,12 @@ from matplotlib.figure import Figure
 
 import sme
 from bench.common import IMAGES, real_graph, real_truth
-from sme.estimators.deflation import Deflation
 from sme.estimators.exponential.root import Factoring
 from sme.estimators.exponential.squares import RowSquares
 from sme.estimators.rounds import Rounds
-from sme.estimators.subspace import Subspace
-from sme.run import RunOptions
+from sme.linalg.deflation import Deflation
+from sme.linalg.subspace import Subspace
+from sme.measures.options import RunOptions
 from tests.truth import excess_errors
 
 GRAPHS = "power", "pubmed"

@@ -11,8 +11,8 @@ from bench.common import IMAGES, best_seconds, header, row
 from sme.backends import Probes
 from sme.backends.opencl.backend import OpenCLBackend
 from sme.backends.opencl.drivers import find_devices
-from sme.estimators.chebyshev import clenshaw
-from sme.progress import Progress
+from sme.core.progress import Progress
+from sme.linalg.chebyshev import clenshaw
 
 SIZES = 512, 2048, 8192
 DENSITIES = 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.8

@@ -12,8 +12,8 @@ import scipy.sparse as sp
 import sme
 from bench.common import best_seconds, header, real_graph, real_names, row, timed
 from bench.families import power_law
-from sme.features import FeatureOptions, compute_features
 from sme.graphs import as_graph
+from sme.measures.features import FeatureOptions, compute_features
 from tests.truth import SHARED
 from tests.walk_truth import exact_returns, row_errors
 

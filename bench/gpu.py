@@ -9,7 +9,7 @@ import sme
 from bench import families
 from bench.common import best_seconds, header, row
 from bench.kernels import WIDTHS, fused_rate
-from sme.estimators.structure.ordering import local_order
+from sme.linalg.pattern.ordering import local_order
 
 PRODUCTS = 10
 

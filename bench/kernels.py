@@ -10,9 +10,9 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from bench import families
 from bench.common import best_seconds, header, load_mkl, real_graph, row
 from sme.backends import Probes, open_backend
-from sme.estimators.chebyshev import clenshaw
-from sme.estimators.structure.ordering import local_order
-from sme.progress import Progress
+from sme.core.progress import Progress
+from sme.linalg.chebyshev import clenshaw
+from sme.linalg.pattern.ordering import local_order
 
 WIDTHS = 16, 32, 64, 128
 TERMS = 25  # a usual series; drawing the probes is timed with it

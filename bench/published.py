@@ -12,10 +12,10 @@ import sme
 from bench import families
 from bench.common import header, load_mkl, real_graph, row, timed
 from sme.backends import Probes
-from sme.estimators import chebyshev
-from sme.estimators.bounds import largest_eigenvalue
-from sme.estimators.structure.ordering import inverse, local_order
-from sme.progress import Progress
+from sme.core.progress import Progress
+from sme.linalg import chebyshev
+from sme.linalg.bounds import largest_eigenvalue
+from sme.linalg.pattern.ordering import inverse, local_order
 
 PROBES, TERMS = 1024, 64  # the defaults
 BLOCKS = 16, 32, 128

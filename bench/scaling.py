@@ -15,9 +15,9 @@ import sme
 from bench import families
 from bench.common import header, in_new_process, peak_bytes, real_graph, real_truth, row, timed
 from bench.service import write_edge_list
+from sme.core.progress import Progress
 from sme.estimators.exponential.root import Factoring
-from sme.progress import Progress
-from sme.run import RunOptions
+from sme.measures.options import RunOptions
 
 SIZES = 100_000, 1_000_000
 FAMILIES = {

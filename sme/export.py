@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeVar
 
 import numpy as np
 
-from sme.arrays import FloatArray
+from sme.core.arrays import FloatArray
+from sme.core.files import check_suffix, replace_file
 from sme.errors import InputError
-from sme.estimates import EstradaIndex, HeatTrace
 from sme.graphs import Graph, GraphLike, GraphOptions
-from sme.graphs.saving import check_suffix, replace_file
-from sme.ranking import Centrality, Row
-from sme.spectrum import Spectrogram
+from sme.results.estimates import EstradaIndex, HeatTrace
+from sme.results.node_scores import Centrality, Row
+from sme.results.spectrogram import Spectrogram
 
 if TYPE_CHECKING:
-    from sme.features import Features
+    from sme.measures.features import Features
 
 Result: TypeAlias = Centrality | Spectrogram | HeatTrace | EstradaIndex
 Kind = TypeVar("Kind", bound=Result)

@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import ndtr
 
-from sme.arrays import FloatArray
+from sme.core.arrays import FloatArray, Function
 from sme.errors import InputError
-from sme.estimators.chebyshev import Function
 
 
 @dataclass(frozen=True)

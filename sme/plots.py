@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sme.arrays import FloatArray
+from sme.core.arrays import FloatArray
 from sme.errors import SmeError
 
 try:
@@ -16,9 +16,9 @@ except ImportError as error:
     raise SmeError('Plots need matplotlib. Install it, or sme\'s extra "plot".') from error
 
 if TYPE_CHECKING:
-    from sme.estimates import HeatTrace
     from sme.graphs.drawing import Drawing
-    from sme.spectrum import Spectrogram
+    from sme.results.estimates import HeatTrace
+    from sme.results.spectrogram import Spectrogram
 
 MAX_NAMED = 40  # more names than this would overlap on an axis
 MAX_LETTERS = 28  # of a node's name; a longer one would squeeze the plot

@@ -8,7 +8,7 @@ from sme.backends import devices, open_backend
 from sme.backends.opencl.backend import OpenCLBackend
 from sme.backends.opencl.drivers import find_devices
 from sme.backends.opencl.layout import CPU, GPU
-from sme.progress import Progress
+from sme.core.progress import Progress
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

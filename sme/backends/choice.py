@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from sme.backends import reference
 from sme.backends.memory import MEBIBYTE
 from sme.backends.protocol import Backend
+from sme.core.progress import Progress, say_once
 from sme.errors import DeviceError, InputError
-from sme.progress import Progress, say_once
 
 if TYPE_CHECKING:
     from sme.backends.opencl.device import Device

@@ -16,14 +16,14 @@ from typing import Any, Generic, TypeVar
 
 import distributed
 
-from sme.arrays import Matrix, Precision
 from sme.backends.choice import open_backend
 from sme.backends.memory import USUAL_MIN_WIDTH
 from sme.backends.probes import Probes
 from sme.backends.protocol import Backend, Operator
 from sme.backends.threads import serial_blas
+from sme.core.arrays import Matrix, Precision
+from sme.core.progress import Progress
 from sme.errors import DeviceError, InputError
-from sme.progress import Progress
 
 Value = TypeVar("Value")
 

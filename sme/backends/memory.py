@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sme.arrays import Precision
+from sme.core.arrays import Precision
 from sme.errors import LimitError
 
 MEBIBYTE = 1 << 20

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sme.arrays import FloatArray, IntArray, Matrix
+from sme.core.arrays import FloatArray, IntArray, Matrix
 
 Words = NDArray[np.uint64]
 

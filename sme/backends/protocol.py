@@ -6,9 +6,9 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends.probes import Probes
-from sme.progress import Progress
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.core.progress import Progress
 
 # One row (a, b, c, d) for each term. From x = y = 0 and a source z, a term sets
 # x, y = a·A·x + b·x + c·y + d·z, x. The last x is a polynomial in A, times z.

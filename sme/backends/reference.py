@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends.memory import block_width
 from sme.backends.probes import Probes
 from sme.backends.protocol import Block, Recurrence, Team
-from sme.progress import Progress
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.core.progress import Progress
 
 NAME = "scipy"
 DENSE_FROM = 0.1  # the density from which BLAS beats SciPy's sparse product

@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from sme.arrays import FloatArray
 from sme.backends.probes import Probes
 from sme.backends.protocol import Operator
+from sme.core.arrays import FloatArray
 
 Value = TypeVar("Value")
 

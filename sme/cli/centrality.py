@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from sme import export
-from sme.centrality import CentralityOptions, compute_centrality
 from sme.cli.files import plotting
 from sme.cli.flags import with_flags
 from sme.cli.results import AsJson, File, Output, Plot, output_format, run
 from sme.errors import InputError
 from sme.graphs import Graph
 from sme.graphs.limits import MAX_DRAWN
-from sme.ranking import DRAWN_NODES, PLOTTED_ROWS, Centrality
-from sme.traces import EstradaOptions, compute_estrada_index
+from sme.measures.centrality import CentralityOptions, compute_centrality
+from sme.measures.traces import EstradaOptions, compute_estrada_index
+from sme.results.node_scores import DRAWN_NODES, PLOTTED_ROWS, Centrality
 
 
 @with_flags

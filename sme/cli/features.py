@@ -6,11 +6,12 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from sme import display, export
+from sme import export
 from sme.cli.files import note, read, writing
 from sme.cli.flags import with_flags
 from sme.cli.results import File
-from sme.features import FeatureOptions, compute_features
+from sme.measures.features import FeatureOptions, compute_features
+from sme.results import display
 
 
 @with_flags

@@ -10,9 +10,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from sme.core.files import cannot_write, check_suffix, replace_file
 from sme.errors import InputError
 from sme.graphs import Graph, GraphOptions, as_graph, read_stream
-from sme.graphs.saving import cannot_write, check_suffix, replace_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

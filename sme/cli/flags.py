@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from sme.options import Option, declared
+from sme.core.options import Option, declared
 
 _flagged: set[str] = set()
 

@@ -9,7 +9,7 @@ import typer
 from sme import export
 from sme.cli.files import note, read, writing
 from sme.graphs import Graph, GraphOptions
-from sme.ranking import Centrality
+from sme.results.node_scores import Centrality
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A graph file, or - for standard input.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the server does.")]

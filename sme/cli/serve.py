@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sme.options import Option, declared
+from sme.core.options import Option, declared
 from sme.server.settings import Settings
 
 

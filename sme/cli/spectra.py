@@ -6,17 +6,23 @@ from typing import Annotated
 
 import typer
 
-from sme import display, export
+from sme import export
 from sme.cli.files import note, plotting, read, writing
 from sme.cli.flags import with_flags
 from sme.cli.results import AsJson, File, Output, Plot, output_format, run
 from sme.errors import InputError
-from sme.estimates import HeatTrace
 from sme.graphs import Graph
 from sme.graphs.sets import Chosen
-from sme.spectra import DistanceOptions, SpectrogramOptions, compute_spectrograms, distances_between
-from sme.spectrum import Spectrogram
-from sme.traces import HeatOptions, compute_heat_traces
+from sme.measures.spectra import (
+    DistanceOptions,
+    SpectrogramOptions,
+    compute_spectrograms,
+    distances_between,
+)
+from sme.measures.traces import HeatOptions, compute_heat_traces
+from sme.results import display
+from sme.results.estimates import HeatTrace
+from sme.results.spectrogram import Spectrogram
 
 
 @with_flags

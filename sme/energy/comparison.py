@@ -11,7 +11,8 @@ from typing import Annotated
 from pydantic import Field
 
 from sme.backends import DeviceInfo, devices, open_backend
-from sme.centrality import CentralityOptions
+from sme.core.options import accepts
+from sme.core.progress import Progress, reporting
 from sme.energy.meter import read_meter
 from sme.energy.report import EnergyReport, Run
 from sme.energy.sensors import find_sensors, recording
@@ -19,8 +20,7 @@ from sme.energy.traces import Span
 from sme.energy.trials import Job, Outcome, Trial, in_new_process
 from sme.errors import DeviceError, InputError, SmeError
 from sme.graphs import Graph, GraphLike, as_graph
-from sme.options import accepts
-from sme.progress import Progress, reporting
+from sme.measures.centrality import CentralityOptions
 
 # The least length of a repeat: a wall meter gives a sample a second, and a clock needs little.
 METER_SECONDS, SENSOR_SECONDS, CLOCK_SECONDS = 10.0, 2.0, 0.1

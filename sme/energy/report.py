@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sme.display import Printable, align
 from sme.energy.traces import PowerTrace, Span, Unmeasured, covering
 from sme.energy.trials import Method, Outcome, Trial
 from sme.graphs.graph import GraphSummary
+from sme.results.display import Printable, align
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

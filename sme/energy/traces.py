@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
-from sme.arrays import FloatArray
+from sme.core.arrays import FloatArray
 
 # What a sensor covers: the whole machine, or else a kind of device.
 Part: TypeAlias = Literal["machine", "cpu", "gpu", "fpga"]

@@ -14,14 +14,14 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from sme.arrays import FloatArray
 from sme.backends import DeviceInfo
-from sme.centrality import CentralityOptions, compute_centrality
+from sme.core.arrays import FloatArray
 from sme.energy.traces import Span
 from sme.errors import DeviceError, SmeError
 from sme.estimators.audit import QUANTILE
-from sme.funm import diagonal
 from sme.graphs import Graph
+from sme.measures.centrality import CentralityOptions, compute_centrality
+from sme.measures.matrix_functions import diagonal
 
 Method: TypeAlias = Literal["default", "published"]
 Answer = TypeVar("Answer")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtr
 
-from sme.arrays import FloatArray, IntArray
+from sme.core.arrays import FloatArray, IntArray
 
 QUANTILE = 0.95
 FIRST_RISK = 0.04  # the worst of 64 errors is too low with a chance of 0.95⁶⁴ = 3.8%

@@ -5,8 +5,8 @@ They are the same on every machine, so that the choice between the two is too.
 
 import math
 
-from sme.arrays import Matrix
 from sme.backends.protocol import ROW_COST
+from sme.core.arrays import Matrix
 
 EIGENPAIRS_COST, EIGENVALUES_COST = 2.0, 1.0  # times n³
 MAX_EIGENPAIRS, MAX_EIGENVALUES = 4096, 8192  # rows: each then takes about half a gigabyte

@@ -10,22 +10,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import dst
 
-from sme.arrays import FloatArray, IntArray, Matrix
 from sme.backends import Probes
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, IntArray, Interval, Matrix
 from sme.errors import ToleranceError
-from sme.estimators import chebyshev
-from sme.estimators.bounds import spectral_bracket
-from sme.estimators.chebyshev import Interval
 from sme.estimators.costs import lapack_cost, product_cost
-from sme.estimators.moments import (
+from sme.estimators.rounds import MAX_PROBES
+from sme.linalg import chebyshev
+from sme.linalg.bounds import spectral_bracket
+from sme.linalg.moments import (
     Moments,
     exact_low_moments,
     moments,
     standard_errors,
     without_low_moments,
 )
-from sme.estimators.rounds import MAX_PROBES
-from sme.estimators.session import Session
 
 LOOSENESS = 0.01  # of the bracket: every empty percent costs a percent of the resolution
 PADDING = 1e-4  # of the width: thousands of terms would amplify a rounding past the end

@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from sme.arrays import FloatArray
+from sme.core.arrays import FloatArray
 
 # How far, in bins, the outer edges may lie beyond the spectrum. Irrational steps vary the grid.
 _OVERHANGS = 0.05 + np.sort(np.arange(12) * (np.sqrt(5) - 1) / 2 % 1)

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray
-from sme.estimators import chebyshev
-from sme.estimators.bounds import check_bounds
-from sme.estimators.chebyshev import Function, Interval
+from sme.core.arrays import FloatArray, Function, IntArray, Interval
 from sme.estimators.entries import Entries
-from sme.estimators.structure.components import Components
+from sme.linalg import chebyshev
+from sme.linalg.bounds import check_bounds
+from sme.linalg.pattern.components import Components
 
 ROUNDING = 1e-13  # of the largest |f|: the absolute error of an entry
 

@@ -11,18 +11,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix
 from sme.backends import Probes
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, Function, IntArray, Interval, Matrix
 from sme.errors import ToleranceError
-from sme.estimators import chebyshev
 from sme.estimators.audit import FIRST_SIZE, Audit
-from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.deflation import Deflation
-from sme.estimators.expansion import Expansion, expand, square_root
 from sme.estimators.products import RowProducts
 from sme.estimators.rounds import FEW_COLUMNS, SAFE_COLOURS, Rounds
-from sme.estimators.session import Session
-from sme.estimators.subspace import Subspace
+from sme.linalg import chebyshev
+from sme.linalg.deflation import Deflation
+from sme.linalg.expansion import Expansion, expand, square_root
+from sme.linalg.subspace import Subspace
 
 SERIES_SHARE = 0.1  # of the tolerance, for the series and its rounding
 SQUARES_ATOL = 1e-3  # the default atol over rtol, as a share of the median entry

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, Function, IntArray, Interval, Matrix
 from sme.errors import ToleranceError
 from sme.estimators import eigenpairs
-from sme.estimators.chebyshev import Function, Interval
 from sme.estimators.costs import lapack_cost, product_cost
 from sme.estimators.entries import Entries, EntryEstimator
-from sme.estimators.expansion import Expansion, Survey, expand, fitting_interval
-from sme.estimators.session import Session
-from sme.estimators.structure.components import Components
-from sme.estimators.structure.ordering import inverse, local_order, restrict
 from sme.estimators.trace import TraceEstimator, Traces
+from sme.linalg.expansion import Expansion, Survey, expand, fitting_interval
+from sme.linalg.pattern.components import Components
+from sme.linalg.pattern.ordering import inverse, local_order, restrict
 
 EXACT_SIZE = 512  # LAPACK then takes about as long as the shortest series would
 TRACE_COLUMNS = 128  # the probes that a trace typically takes, at two terms for each product

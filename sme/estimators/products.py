@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from sme.arrays import BoolArray, FloatArray, IntArray
 from sme.backends import Block, Operator, Probes, Resident, spread_sum
-from sme.estimators.deflation import Deflation
-from sme.estimators.expansion import Expansion
+from sme.core.arrays import BoolArray, FloatArray, IntArray
+from sme.linalg.deflation import Deflation
+from sme.linalg.expansion import Expansion
 
 CHUNK_PAIRS = 1 << 14  # whose rows are gathered at a time
 

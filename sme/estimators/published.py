@@ -8,12 +8,11 @@ import functools
 
 import numpy as np
 
-from sme.arrays import FloatArray, Matrix
 from sme.backends import Operator, Probes, Recurrence, spread_sum
-from sme.estimators import chebyshev
-from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.session import Session
-from sme.estimators.structure.ordering import inverse, local_order, restrict
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, Function, Interval, Matrix
+from sme.linalg import chebyshev
+from sme.linalg.pattern.ordering import inverse, local_order, restrict
 
 
 def published_diagonal(

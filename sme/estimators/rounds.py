@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sme.arrays import FloatArray, Matrix
 from sme.backends import Probes
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, Matrix
 from sme.errors import ToleranceError
 from sme.estimators.audit import QUANTILE
-from sme.estimators.session import Session
 
 MAX_PROBES = 32_768  # plain squares need 2·(1.96 / rtol)² on any graph: 19,208 for 2%
 FEW_COLUMNS = 1024  # this many unit probes cost no more than sampling and its audit
@@ -32,7 +32,7 @@ class Rounds:
 
     def add(self, num_colours: int, measure: Callable[[Probes], FloatArray]) -> None:
         """Colour the nodes afresh, and average in what is measured on those probes."""
-        from sme.estimators.structure.colouring import colour
+        from sme.linalg.pattern.colouring import colour
 
         first, progress = self.num_probes, self._session.progress
         colours = first + colour(self._matrix, num_colours, self._num_terms, self._rng, progress)

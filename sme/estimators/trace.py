@@ -11,16 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sme.arrays import FloatArray, Matrix
 from sme.backends import IDENTITY, Operator, Probes
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, Function, Interval, Matrix
 from sme.errors import ToleranceError
-from sme.estimators import chebyshev
-from sme.estimators.chebyshev import Function, Interval
-from sme.estimators.expansion import MAX_OVERSHOOT, Expansion, expand
-from sme.estimators.moments import exact_low_moments, moments, standard_errors, without_low_moments
 from sme.estimators.rounds import MAX_PROBES
-from sme.estimators.session import Session
-from sme.estimators.subspace import MAX_RANK, Subspace
+from sme.linalg import chebyshev
+from sme.linalg.expansion import MAX_OVERSHOOT, Expansion, expand
+from sme.linalg.moments import exact_low_moments, moments, standard_errors, without_low_moments
+from sme.linalg.subspace import MAX_RANK, Subspace
 
 FIRST_PROBES = 32  # fewer would leave the standard error itself too uncertain
 SIGMAS = 3.5  # standard errors within the tolerance

@@ -18,7 +18,7 @@ from torch_geometric.nn import GCNConv, MessagePassing
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
-from sme.arrays import IntArray
+from sme.core.arrays import IntArray
 from sme.errors import InputError
 from sme.gnn.attributes import allocate, as_data, as_device, gather, in_edges, to_numpy
 from sme.gnn.store import FeatureStore

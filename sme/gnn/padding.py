@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from sme.arrays import BoolArray, IntArray
+from sme.core.arrays import BoolArray, IntArray
 from sme.errors import InputError
 from sme.gnn.attributes import allocate, classify, select, to_numpy
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from sme.client import Client
-from sme.connection import CHUNK_BYTES
+from sme.client.connection import CHUNK_BYTES
 from sme.errors import InputError
 from sme.gnn.attributes import as_data, as_weights, classify_whole, in_edges, to_numpy, weight_kinds
 from sme.gnn.loader import Draw, Made

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sme.arrays import IntArray
+from sme.core.arrays import IntArray
 from sme.errors import InputError
 from sme.gnn.attributes import as_data, as_device, gather, in_edges, to_numpy
 from sme.sampling.importance import centrality, inclusion_probability

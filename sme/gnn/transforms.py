@@ -13,19 +13,19 @@ import torch
 from scipy.sparse import csr_array
 from torch_geometric.transforms import BaseTransform
 
-from sme.arrays import FloatArray, IntArray
+from sme.backends.session import Session
 from sme.backends.threads import serial_blas
+from sme.core.arrays import FloatArray, IntArray
 from sme.errors import InputError
 from sme.estimators.features import dense
 from sme.estimators.features.log_centrality import log_centralities, squashed
 from sme.estimators.features.returns import mixed_returns, step_mixes
-from sme.estimators.session import Session
-from sme.features import FeatureOptions, WalkOptions, check_table
 from sme.graphs import GraphOptions, as_graph
 from sme.graphs.matrices import canonical
 from sme.graphs.objects import from_pyg
 from sme.graphs.weights import Unusable
-from sme.run import RunOptions
+from sme.measures.features import FeatureOptions, WalkOptions, check_table
+from sme.measures.options import RunOptions
 
 UNTHREADED_SIZE = 64  # BLAS starts no threads for such products, and holding it back takes time
 DENSE_SIZE = 300  # up to this many nodes, dense products beat setting up sparse ones

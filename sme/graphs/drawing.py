@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csgraph, triu
 from scipy.spatial.distance import cdist
 
-from sme.arrays import FloatArray, IntArray, Matrix
+from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.errors import LimitError
 from sme.graphs.graph import Graph
 from sme.graphs.limits import MAX_DRAWN

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sme.arrays import Matrix
+from sme.core.arrays import Matrix
 from sme.errors import InputError
 from sme.graphs.labels import Indices, Labels
 from sme.graphs.limits import check_size

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sme.arrays import Matrix
+from sme.core.arrays import Matrix
 from sme.errors import InputError
 from sme.graphs.edges import Edges, Notes, merge, with_values
 from sme.graphs.labels import Labels

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from sme.arrays import Matrix
+from sme.core.arrays import Matrix
 from sme.errors import InputError
 from sme.graphs.edges import Edges, Notes, name_edge
 from sme.graphs.graph import Graph, build

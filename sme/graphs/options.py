@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sme.options import Options
+from sme.core.options import Options
 
 Format = Literal[
     "edgelist", "mtx", "metis", "graphml", "gml", "gexf", "pajek", "json", "npz", "mat", "parquet"

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from sme.arrays import Matrix
+from sme.core.arrays import Matrix
 from sme.graphs.graph import Graph
 from sme.graphs.limits import check_size
 from sme.graphs.objects import GraphLike, as_graph

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from sme.arrays import Matrix
+from sme.core.arrays import Matrix
 from sme.errors import InputError
 from sme.graphs.matrices import canonical
 from sme.graphs.objects import GraphLike, as_array, as_graph

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from numpy.typing import NDArray
 from scipy.sparse import triu
 
-from sme.arrays import Matrix
+from sme.core.arrays import Matrix
 from sme.graphs.labels import Labels
 
 CHUNK = 2**16  # elements at a time, so that their text stays small

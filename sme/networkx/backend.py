@@ -7,11 +7,11 @@ import networkx as nx
 import numpy as np
 from scipy.sparse.linalg import eigsh
 
-from sme.arrays import Matrix
-from sme.centrality import CentralityOptions, compute_centrality
+from sme.core.arrays import Matrix
 from sme.estimators.exponential.small import MAX_SIZE
 from sme.graphs import Graph, GraphOptions, as_graph
-from sme.traces import EstradaOptions, compute_estrada_index
+from sme.measures.centrality import CentralityOptions, compute_centrality
+from sme.measures.traces import EstradaOptions, compute_estrada_index
 
 WORTHWHILE_NODES = 1000  # below this, networkx's dense solver takes a fraction of a second
 EIGENVALUE_RTOL = 1e-5  # of the residual; the eigenvalue's own error is about its square

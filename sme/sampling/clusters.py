@@ -11,9 +11,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sme.arrays import IntArray
+from sme.core.arrays import IntArray
+from sme.core.options import Options
 from sme.errors import InputError, SmeError
-from sme.options import Options
 from sme.sampling.edges import MAX_COUNT, InEdges
 
 FORMAT = 1  # part of a saved partition's name; the file is an .npy of each node's part

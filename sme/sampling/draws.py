@@ -13,8 +13,8 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic
 
-from sme.arrays import FloatArray, IntArray
-from sme.estimators.structure.compiled import compiled
+from sme.core.arrays import FloatArray, IntArray
+from sme.linalg.pattern.compiled import compiled
 
 AHEAD = 256  # edges between asking for memory and using it; 64 take twice as long
 TRIES = 4  # rejections for each wanted edge, after which one pass over all weights is cheaper

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from sme.arrays import IntArray, Matrix
+from sme.core.arrays import IntArray, Matrix
 from sme.errors import InputError, LimitError
-from sme.estimators.structure.compiled import compiled
+from sme.linalg.pattern.compiled import compiled
 
 MAX_COUNT = 2**31 - 1  # of nodes and of edges: ids of 32 bits halve the traffic to memory
 

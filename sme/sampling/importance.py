@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix
-from sme.centrality import TELLING_REACH, subgraph_centrality
-from sme.estimators.structure.compiled import compiled
+from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.linalg.pattern.compiled import compiled
+from sme.measures.centrality import TELLING_REACH, subgraph_centrality
 from sme.sampling.edges import InEdges
 from sme.sampling.neighbours import NeighborOptions, NeighborSampler
 

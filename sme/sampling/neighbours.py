@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from sme.arrays import FloatArray, IntArray
+from sme.core.arrays import FloatArray, IntArray
+from sme.core.options import Options
 from sme.errors import InputError
-from sme.options import Options
 from sme.sampling import draws
 from sme.sampling.edges import MAX_COUNT, InEdges, check_room
 from sme.sampling.tables import Kind

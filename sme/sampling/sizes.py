@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from sme.arrays import BoolArray, IntArray
+from sme.core.arrays import BoolArray, IntArray
+from sme.core.options import Options
 from sme.errors import InputError
-from sme.options import Options
 from sme.sampling.edges import MAX_COUNT
 
 Strategy = Literal["pad_batch", "pad_graph", "stream_pack"]

@@ -12,7 +12,7 @@ import sme
 from sme.backends import Probes, open_backend
 from sme.backends.opencl import tuning
 from sme.backends.opencl.layout import GPU
-from sme.progress import Progress, say_once
+from sme.core.progress import Progress, say_once
 
 MATRIX = sp.random_array((701, 701), density=0.02, format="csr", rng=0)
 

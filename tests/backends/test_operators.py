@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sme.backends import Probes
 from sme.backends.opencl.backend import OpenCLBackend
 from sme.backends.opencl.layout import CPU
-from sme.progress import Progress
+from sme.core.progress import Progress
 from tests.conftest import ON_FPGA, TINY
 
 SIZE, COLUMNS, WALK_TERMS = (TINY, 13, 4) if TINY else (701, 100, 70)

@@ -18,8 +18,8 @@ from torch_geometric.data import Batch, Data, HeteroData
 
 import sme
 from bench.families import power_law
-from sme.features import node_features, random_walk_returns
 from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
+from sme.measures.features import node_features, random_walk_returns
 from tests.truth import adjacency
 from tests.walk_truth import exact_returns, row_errors
 

@@ -1,12 +1,14 @@
 """Machines that are not set up as a developer's is."""
 
 import json
+import platform
 
 import numpy as np
 import pytest
 
 import sme
 from tests import truth
+from tests.processes import COMMAND, execute
 
 RANK = """
 import json, sys
@@ -119,3 +121,13 @@ def test_import_loads_nothing_heavy(python):
     loaded = python("import sme, sys; print(*sys.modules)").stdout.split()
     assert "sme" in loaded
     assert not {"dask", "fastapi", "matplotlib", "numba", "pyopencl", "torch"} & set(loaded)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the targets are x86's")
+@pytest.mark.parametrize(("library", "processor"), [("avx2", "haswell"), ("sse2", "athlon64")])
+def test_a_cpu_without_avx512_builds_in_silence(pocl, sampled, tmp_path, library, processor):
+    older = {"POCL_KERNELLIB_NAME": library, "POCL_CACHE_DIR": tmp_path}
+    done = execute(COMMAND, "centrality", sampled, env=older)
+    assert done.returncode == 0, done.stderr
+    assert processor in done.stderr
+    assert "warning" not in done.stderr

@@ -4,8 +4,8 @@ import inspect
 import re
 
 import sme
-from sme.centrality import CentralityOptions
-from sme.options import declared
+from sme.core.options import declared
+from sme.measures.centrality import CentralityOptions
 
 DEFAULTS = {option.name: option.default for option in declared(CentralityOptions)}
 

@@ -5,17 +5,15 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-INSTALLED_AS = {"sme": "sme", "kernels": "sme/kernels", "server": "sme/server"}
 
 
 def test_the_wheel_holds_every_source_file_and_only_under_sme(tmp_path):
     """An editable install hides a package or a data file that pyproject.toml leaves out."""
-    source, expected = tmp_path / "source", set()
-    for folder, target in INSTALLED_AS.items():
-        unwanted = shutil.ignore_patterns("__pycache__", ".*", *INSTALLED_AS)
-        copy = shutil.copytree(ROOT / folder, source / folder, ignore=unwanted)
-        files = (path.relative_to(copy) for path in copy.rglob("*") if path.is_file())
-        expected |= {f"{target}/{path.as_posix()}" for path in files}
+    source = tmp_path / "source"
+    shutil.copytree(
+        ROOT / "sme", source / "sme", ignore=shutil.ignore_patterns("__pycache__", ".*")
+    )
+    expected = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
     for name in "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / name, source)
 

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from sme import packing
+from sme.core import packing
 from sme.server.storage.graphs import Graphs
 from sme.server.storage.store import Store
 from tests.processes import serving

@@ -11,8 +11,8 @@ import pytest
 
 import sme
 from sme import errors
-from sme.kinds import KINDS
-from sme.options import declared
+from sme.core.options import declared
+from sme.measures.registry import KINDS
 from sme.server.work import keys
 from sme.server.work.records import Source, Work
 from tests.server.trials import edge_list, truth

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from scipy.linalg import expm
 from scipy.stats import wasserstein_distance
 
+from sme.core.options import declared
 from sme.graphs import GraphOptions
-from sme.options import declared
 from sme.server.page import EXAMPLES
 from tests.processes import serving, wait_until
 from tests.server.browser import CHROMIUM, chromium, settle

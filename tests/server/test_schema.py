@@ -4,7 +4,7 @@ import re
 import sysconfig
 from pathlib import Path
 
-from sme.kinds import KINDS
+from sme.measures.registry import KINDS
 from tests.processes import execute, serving
 
 EXAMPLES = 8  # for each route; docs/benchmarks.md gives the command for a long run

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays, scalar_dtypes
 
 import sme
-from sme import errors, packing
+from sme import errors
+from sme.core import packing
 from sme.server.settings import Settings
 from sme.server.storage import folders, graphfile, index, store
 from sme.server.storage.graphs import Graphs, file_name

@@ -3,7 +3,6 @@
 import numpy as np
 import pyopencl as cl
 
-from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends.memory import LIVE_BLOCKS, MEBIBYTE, USUAL_MIN_WIDTH, block_width
 from sme.backends.opencl.device import Device
 from sme.backends.opencl.launcher import Launcher, Lease
@@ -14,8 +13,9 @@ from sme.backends.opencl.tuning import tuned_layout
 from sme.backends.probes import Probes
 from sme.backends.protocol import IDENTITY, Block, Operator, Recurrence, Team
 from sme.backends.reference import ScipyOperator
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.core.progress import Progress, say_once
 from sme.errors import LimitError
-from sme.progress import Progress, say_once
 
 PACKED_ENTRIES = 16  # probe entries to a 32-bit word, as in rng.cl
 NOTABLE_ENTRIES = 500_000  # from here, work that leaves the device takes long enough to mention

@@ -11,9 +11,9 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from sme.arrays import FloatArray, IntArray, Precision
 from sme.backends.opencl.device import Device
 from sme.backends.opencl.layout import Layout
+from sme.core.arrays import FloatArray, IntArray, Precision
 from sme.errors import DeviceError
 
 ALIGNMENT = 4096  # a page, which satisfies every driver's rule for using host memory in place

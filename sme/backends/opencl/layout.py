@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sme.arrays import IntArray, Precision
 from sme.backends.memory import WIDTHS
 from sme.backends.protocol import ROW_COST
+from sme.core.arrays import IntArray, Precision
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyopencl as cl
 
-from sme.arrays import Matrix
 from sme.backends.opencl.launcher import Launcher, Runs
 from sme.backends.opencl.layout import MAX_PREFETCH, even_runs
+from sme.core.arrays import Matrix
 
 SWEEP_TERMS = 6  # in one pass; more would gain little, and need more of the cache
 MAX_BAND = 4096  # a core then works on up to 14 MB at 64 columns

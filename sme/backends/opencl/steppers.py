@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from sme.arrays import FloatArray
 from sme.backends.opencl.fpga import Fpga
 from sme.backends.opencl.launcher import Lease, Runs
 from sme.backends.opencl.matrix import SWEEP_TERMS, DeviceMatrix
+from sme.core.arrays import FloatArray
 
 BURST_WORK = 1e9  # nonzero·columns between waits: about 50 ms on two cores
 MAX_BURST = 64  # terms; a wait then costs next to nothing

@@ -16,11 +16,11 @@ from platformdirs import user_cache_path
 from scipy.sparse import csr_array
 
 from sme import kernels
-from sme.arrays import Matrix
 from sme.backends.opencl.device import Device
 from sme.backends.opencl.layout import Layout
 from sme.backends.probes import Probes
 from sme.backends.protocol import Backend
+from sme.core.arrays import Matrix
 
 WIDTHS = 128, 64, 32
 WORK_GROUPS = 64, 128, 256

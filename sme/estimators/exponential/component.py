@@ -5,15 +5,15 @@ import math
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.estimators.audit import Audit
-from sme.estimators.deflation import Deflation
 from sme.estimators.exponential.request import Request
 from sme.estimators.exponential.root import Factoring, Root, log_expm1
 from sme.estimators.exponential.squares import RowSquares
-from sme.estimators.perron import dominated_log_values
 from sme.estimators.rounds import FEW_COLUMNS, SAFE_COLOURS, Rounds
-from sme.estimators.subspace import Subspace
+from sme.linalg.deflation import Deflation
+from sme.linalg.perron import dominated_log_values
+from sme.linalg.subspace import Subspace
 
 PILOT_COLOURS = 32  # enough to see whether the remainder matters at all
 SERIES_SHARE = 0.2  # of rtol, once noise has failed an audit: later audits see the series too

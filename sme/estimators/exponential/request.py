@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from sme.backends.session import Session
 from sme.errors import ToleranceError
-from sme.estimators.session import Session
 
 EXACT = 1e-4  # the relative error of a value that is called exact
 

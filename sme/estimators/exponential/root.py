@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import exprel, hyp1f1
 
-from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends import Block, Operator, Probes, Recurrence, spread
-from sme.estimators import chebyshev
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.linalg import chebyshev
 
 AMPLE_EXCESS = 0.1  # from here up, subtracting the 1 costs neither digits nor probes
 FAIR_EXCESS = 0.03  # from here up, it costs less than the correction would
@@ -147,7 +147,7 @@ class Factoring:
         """h(x) = xᵖ·√φ₂ₚ(x). With the power outside the series, small rows keep their digits."""
         power, log_known = 1, self._log_loops
         if count_triangles:
-            from sme.estimators.structure.triangles import cube_diagonal
+            from sme.linalg.pattern.triangles import cube_diagonal
 
             cubes = cube_diagonal(self._matrix, operator.progress)
             power = 2

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix
 from sme.backends import Probes
+from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.estimators.exponential.request import Request
 from sme.estimators.exponential.root import Factoring
 from sme.estimators.exponential.squares import RowSquares

@@ -2,10 +2,10 @@
 
 import functools
 
-from sme.arrays import FloatArray
 from sme.backends import Block, Operator, Probes, Resident, spread_sum
-from sme.estimators.deflation import Deflation
+from sme.core.arrays import FloatArray
 from sme.estimators.exponential.root import Root
+from sme.linalg.deflation import Deflation
 
 
 class RowSquares:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray
+from sme.core.arrays import FloatArray, IntArray
 from sme.estimators.exponential.component import Component
 from sme.estimators.exponential.request import EXACT
 

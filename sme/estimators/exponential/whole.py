@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix
+from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.errors import LimitError
-from sme.estimators.bounds import largest_eigenvalue
 from sme.estimators.exponential import small
 from sme.estimators.exponential.component import Component
 from sme.estimators.exponential.request import Request
 from sme.estimators.exponential.top import settle_top
-from sme.estimators.structure.components import Components
-from sme.estimators.structure.ordering import restrict
+from sme.linalg.bounds import largest_eigenvalue
+from sme.linalg.pattern.components import Components
+from sme.linalg.pattern.ordering import restrict
 
 MAX_REACH = 20_000  # of βλ₁. The work grows with it, and the row exponents are 16-bit
 REACH_SLACK = 0.5  # a bound on βλ₁ that is this much too high costs less than one term

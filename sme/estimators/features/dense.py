@@ -5,7 +5,7 @@ Each function takes one dense matrix or a stack of them, and gives a row for eac
 
 import numpy as np
 
-from sme.arrays import FloatArray
+from sme.core.arrays import FloatArray
 
 STRIDE = 4  # powers are taken in strides of this many, which needs the fewest products for 16
 MAX_REACH = 600  # of βλ₁: exp of it, times any number of nodes, fits float64

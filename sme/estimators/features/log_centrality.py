@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray, Matrix
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.estimators.exponential import Request, rank_diagonal
 from sme.estimators.features import dense
 from sme.estimators.features.powers import Diagonals
-from sme.estimators.session import Session
-from sme.estimators.structure.components import CHEAP_SIZE, Components
-from sme.estimators.structure.ordering import restrict
+from sme.linalg.pattern.components import CHEAP_SIZE, Components
+from sme.linalg.pattern.ordering import restrict
 
 
 def log_centralities(matrix: Matrix, betas: FloatArray, rtol: float, session: Session) -> Diagonals:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import block_diag, csr_array
 
-from sme.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.backends import Operator, Probes
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.estimators.audit import Audit
 from sme.estimators.exponential import Request
 from sme.estimators.exponential.small import batches
 from sme.estimators.features import dense, walks
 from sme.estimators.rounds import MAX_PROBES, SAFE_COLOURS, Rounds
-from sme.estimators.session import Session
-from sme.estimators.structure.components import CHEAP_SIZE, Components
-from sme.estimators.structure.ordering import restrict
+from sme.linalg.pattern.components import CHEAP_SIZE, Components
+from sme.linalg.pattern.ordering import restrict
 
 EXACT_SIZE = 2048  # sampling and its audit often take half as many columns
 EXACT_WORK = 2e9  # entries · columns · products: about a tenth of a second on two cores
@@ -101,7 +101,7 @@ class PowerEstimator:
 
     def _short_walks(self, matrix: Matrix) -> FloatArray:
         """The diagonals of the powers up to 2, and of 3 if the matrix is symmetric."""
-        from sme.estimators.structure.triangles import cube_diagonal
+        from sme.linalg.pattern.triangles import cube_diagonal
 
         low = [np.ones(matrix.shape[0]), matrix.diagonal()]
         if self.directed:

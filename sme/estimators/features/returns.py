@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import gammaln, pdtrc, xlogy
 
-from sme.arrays import FloatArray, Matrix
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, Matrix
 from sme.estimators.features.powers import Diagonals, PowerEstimator
-from sme.estimators.session import Session
 
 POISSON_TAIL = 1e-7  # the walks left out of a heat kernel; it is off by twice that at most
 

@@ -15,8 +15,8 @@ from itertools import islice
 
 import numpy as np
 
-from sme.arrays import FloatArray, IntArray
 from sme.backends import Operator, Probes, spread, spread_sum
+from sme.core.arrays import FloatArray, IntArray
 
 _STEP = np.array([[1.0, 0.0, 0.0]])  # the term x ← M·x
 

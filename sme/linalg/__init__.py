@@ -1,0 +1,1 @@
+"""Series, spectral bounds, eigenvectors and patterns: the parts that estimators are built from."""

@@ -1,0 +1,141 @@
+"""Chebyshev series, and the three-term recurrences that apply them to a block."""
+
+import numpy as np
+import scipy  # which loads its transforms on first use
+from scipy.special import ive
+
+from sme.backends import Recurrence
+from sme.core.arrays import FloatArray, Function, Interval, Precision
+from sme.errors import InputError, ToleranceError
+
+MAX_TERMS = 1 << 17  # a function that needs more is not smooth on the interval
+ROUNDING = 16 * np.finfo(np.float64).eps  # of the largest |f|: the noise of the transforms
+
+
+def precision_for(interval: Interval) -> Precision:
+    """float32, unless it cannot hold the interval or tell its points apart."""
+    radius, width = max(map(abs, interval)), interval[1] - interval[0]
+    return np.float32 if 1e-15 < radius < min(50 * width, 1e15) else np.float64
+
+
+def points(interval: Interval, count: int) -> FloatArray:
+    """The Chebyshev points of the interval, from right to left."""
+    low, high = interval
+    return (high + low) / 2 + (high - low) / 2 * np.cos(np.pi * (np.arange(count) + 0.5) / count)
+
+
+def evaluate(function: Function, x: FloatArray) -> FloatArray:
+    """The function's values, with NaN for any that is not real."""
+    try:
+        with np.errstate(all="ignore"):
+            values = np.broadcast_to(function(x.copy()), x.shape)
+            return np.where(np.isreal(values), values.real, np.nan).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"f must map an array of numbers to one of the same shape, as np.exp does: {error}"
+        ) from error
+
+
+def not_finite(interval: Interval) -> InputError:
+    return InputError(
+        f"f is not real and finite on all of [{interval[0]:.6g}, {interval[1]:.6g}], across which "
+        "the spectrum reaches. Shift or scale the matrix, or change f."
+    )
+
+
+def sample(function: Function, interval: Interval, count: int) -> FloatArray:
+    """The function at the Chebyshev points."""
+    values = evaluate(function, points(interval, count))
+    if not np.isfinite(values).all():
+        raise not_finite(interval)
+    return values
+
+
+def interpolate(values: FloatArray) -> FloatArray:
+    """The coefficients of the Chebyshev series through the values that `sample` returns."""
+    coefficients: FloatArray = scipy.fft.dct(values) / len(values)
+    coefficients[0] /= 2
+    return coefficients
+
+
+def approximate(
+    function: Function, interval: Interval, tolerance: float, num_points: int = 64
+) -> FloatArray:
+    """A short series that is within an absolute tolerance at both ends and at the sample points.
+
+    A feature that falls between the first `num_points` Chebyshev points, and leaves no trace at
+    them or at the ends, goes unseen.
+    """
+    ends = evaluate(function, np.array(interval[::-1]))
+    while num_points <= 2 * MAX_TERMS:
+        values = sample(function, interval, num_points)
+        unit = max(np.abs(values).max(), np.abs(ends).max(), np.finfo(float).tiny)
+        coefficients, allowed = interpolate(values / unit), tolerance / unit + ROUNDING
+        # The error's mean square is a lower bound, and usually within a term of the answer.
+        count = max(_terms_before_tail(coefficients**2 / 2, allowed**2), 1)
+        while count <= num_points // 2:  # the other half of the points is there to check
+            kept = coefficients[:count]
+            inside = scipy.fft.dct(kept, type=3, n=num_points) / 2 + kept[0] / 2 - values / unit
+            outermost = np.array([kept.sum(), kept[::2].sum() - kept[1::2].sum()]) - ends / unit
+            if max(np.abs(inside).max(), np.abs(outermost).max()) <= allowed:
+                return np.asarray(kept * unit)
+            count += 1 + count // 8
+        num_points *= 2
+    raise ToleranceError(
+        f"{MAX_TERMS:,} Chebyshev terms do not bring f within {tolerance:.2g}: it has a jump, a "
+        "pole or a kink within the range of the spectrum. For a kink, raise rtol. For a jump, use "
+        "sme.functions.step."
+    )
+
+
+def clenshaw(coefficients: FloatArray, interval: Interval) -> Recurrence:
+    """The recurrence for Σ cₖ Tₖ(Â), where Â maps the interval to [−1, 1] (Clenshaw 1955)."""
+    return np.column_stack([forward(interval, 0, len(coefficients)), coefficients])[::-1]
+
+
+def forward(interval: Interval, first: int, stop: int) -> FloatArray:
+    """The terms (a, b, c) of a walk that leads from T_first(Â)·z to T_stop(Â)·z."""
+    low, high = interval
+    terms = np.tile([4 / (high - low), -2 * (high + low) / (high - low), -1], (stop - first, 1))
+    if first == 0:
+        terms[0, :2] /= 2
+    return terms
+
+
+def exponential(time: float, bound: float, radius: float, tolerance: float) -> Recurrence:
+    """The recurrence for exp(time·x), to a relative tolerance for every x in [0, bound].
+
+    The series is I₀(z) + 2 Σ Iₖ(z) Tₖ(x / radius), with z = time·radius. It converges for every
+    x, so the radius need not cover the spectrum. That matters: rounding costs a factor of eᶻ
+    on the smallest values, so with a small radius nothing cancels and every row of exp(time·A)
+    keeps its relative accuracy. For negative x the error is at most that at |x|.
+
+    Each of Clenshaw's terms is divided by its coefficient, which would underflow.
+    """
+    z, reach = time * radius, time * bound
+    ratios = _bessel_ratios(z, int(reach + 10 * np.sqrt(reach)) + 40)
+    log_first = np.log(ive(0, z)) + z
+    log_coefficients = np.log(2) + log_first + np.concatenate([[0], np.cumsum(np.log(ratios))])
+    # Tₖ(x / radius) ≤ growthᵏ. The relative error is largest at one of x = 0 and x = bound.
+    growth = np.arange(len(log_coefficients)) * np.arccosh(max(bound / radius, 1))
+    sizes = np.exp(log_coefficients + np.maximum(growth - reach, 0))
+    num_terms = max(_terms_before_tail(sizes, tolerance), 2)
+
+    recurrence = np.zeros((num_terms, 4))
+    recurrence[:, 0] = 2 / radius * ratios[:num_terms]
+    recurrence[:, 2] = -ratios[:num_terms] * ratios[1 : num_terms + 1]
+    recurrence[:, 3] = 1
+    recurrence[0] *= np.exp(log_first) * np.array([1, 1, 2, 1])
+    return recurrence[::-1]
+
+
+def _bessel_ratios(z: float, count: int) -> FloatArray:
+    """Iₖ₊₁(z) / Iₖ(z) for k < count, by the backward recurrence. The last few are rough."""
+    ratios, ratio = np.empty(count), 0.0
+    for k in range(count, 0, -1):
+        ratios[k - 1] = ratio = z / (2 * k + z * ratio)
+    return ratios
+
+
+def _terms_before_tail(sizes: FloatArray, tolerance: float) -> int:
+    return int(np.count_nonzero(np.cumsum(sizes[::-1]) > tolerance))

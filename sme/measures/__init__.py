@@ -1,0 +1,1 @@
+"""What users ask for: each measure's options, its formula and the shape of its result."""

@@ -1,0 +1,201 @@
+"""Structural features of each node, for learning on graphs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import accumulate, pairwise
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, Matrix
+from sme.core.options import accepts
+from sme.errors import InputError, LimitError
+from sme.estimators.features.log_centrality import log_centralities, squashed
+from sme.estimators.features.powers import Diagonals
+from sme.estimators.features.returns import heat_mixes, mixed_returns, step_mixes
+from sme.graphs import Graph, GraphLike, GraphSummary
+from sme.graphs.labels import Labels
+from sme.graphs.sets import for_each, side_by_side
+from sme.measures.options import RunOptions
+from sme.results import display
+
+Kind = Literal["centrality", "random_walk", "heat"]
+
+MAX_STEPS = 1024  # the work grows with a walk's length, and with a heat kernel's time
+MAX_VALUES = 1 << 30  # they fill 4 GiB, and sampling them takes several times that
+MIN_RTOL = 1e-6  # the result is float32
+MIN_BETA = 1e-6  # a value is about β² · degree / 2, and smaller ones are of no use as features
+SHOWN_ROWS = 5
+
+_Beta = Annotated[float, Field(ge=MIN_BETA, allow_inf_nan=False)]
+_Time = Annotated[float, Field(ge=0, le=MAX_STEPS)]
+_WalkLength = Annotated[
+    int, Field(ge=1, le=MAX_STEPS, description="Walks of 1 step up to this many get a column each.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _RowOptions(RunOptions):
+    rtol: Annotated[
+        float,
+        Field(ge=MIN_RTOL, lt=1, description="95% of rows are within this relative error."),
+    ] = 0.02
+
+
+@dataclass(frozen=True)
+class WalkOptions(_RowOptions):
+    walk_length: _WalkLength = 16
+
+
+@dataclass(frozen=True)
+class FeatureOptions(_RowOptions):
+    kinds: Annotated[
+        Annotated[list[Kind], Field(min_length=1)] | None,
+        Field(description="Some of centrality, random_walk and heat, in order. By default all."),
+    ] = None
+    _: KW_ONLY
+    walk_length: _WalkLength = 16
+    beta: Annotated[
+        _Beta | Annotated[list[_Beta], Field(min_length=1, max_length=64)] | None,
+        Field(description="A column of centrality for each β. By default 0.25, 0.5 and 1."),
+    ] = None
+    times: Annotated[
+        _Time | Annotated[list[_Time], Field(min_length=1, max_length=MAX_STEPS)] | None,
+        Field(description="A column of the heat kernel for each time. By default 1, 2 and 4."),
+    ] = None
+    raw: Annotated[bool, Field(description="Leave log centrality unscaled.")] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.kinds and len(set(self.kinds)) < len(self.kinds):
+            raise InputError(f"kinds={self.kinds} repeats a kind. Name each once.")
+
+    @property
+    def columns(self) -> dict[Kind, FloatArray]:
+        """For each chosen kind, the β, the number of steps or the time of each of its columns."""
+        settings: dict[Kind, Any] = {
+            "centrality": (0.25, 0.5, 1) if self.beta is None else self.beta,
+            "random_walk": np.arange(1, self.walk_length + 1),
+            "heat": (1, 2, 4) if self.times is None else self.times,
+        }
+        return {kind: np.array(settings[kind], float, ndmin=1) for kind in self.kinds or settings}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Features(display.Printable):
+    """A float32 row of `values` for each of the `nodes`, and the `names` of the columns.
+
+    Attributes:
+        error: 95% of the rows are within this relative error, in each kind.
+        probes: The most random probes that any column took; 0 if there is no sampling error.
+    """
+
+    nodes: Labels
+    values: FloatArray
+    names: list[str]
+    error: float
+    probes: int
+    device: str
+    graph: GraphSummary
+
+    def describe(self) -> str:
+        accuracy = f"95% of rows within {self.error:.2g}, " if self.probes else ""
+        method = display.method(self.probes, self.device)
+        return f"{self.graph}\n{len(self.names)} features: {accuracy}{method}"
+
+    def table(self) -> str:
+        """The first nodes, each as a column."""
+        header = ["node", *map(display.harmless, self.nodes[:SHOWN_ROWS])]
+        rows = zip(self.names, self.values[:SHOWN_ROWS].T, strict=True)
+        return display.align([header, *([name, *(f"{x:.4g}" for x in r)] for name, r in rows)], 0)
+
+
+Compute = Callable[[list[Graph], FeatureOptions], list[Features]]
+
+
+@accepts(FeatureOptions)
+def node_features(graph: GraphLike | Sequence[GraphLike], options: FeatureOptions) -> Any:
+    """Describe each node's surroundings by a row of float32 numbers in [0, 1].
+
+    The columns are log subgraph centrality at each `beta`, the chance that a random walk is back
+    after each number of steps, and the heat kernel's diagonal at each of the `times`. A list of
+    graphs gives a list of arrays. docs/features.md has the details.
+
+    >>> edge = Graph.from_edges([(0, 1)])
+    >>> node_features(edge, ["random_walk", "heat"], walk_length=2, times=1)[0].round(3)
+    array([0.   , 1.   , 0.568], dtype=float32)
+    """
+    return feature_arrays(graph, options, compute_features)
+
+
+@accepts(WalkOptions)
+def random_walk_returns(graph: GraphLike | Sequence[GraphLike], options: WalkOptions) -> Any:
+    """The chance that a random walk is back at its start after 1, 2, … `walk_length` steps.
+
+    The result is float32, with a row for each node. A list of graphs gives a list of arrays.
+
+    >>> random_walk_returns(Graph.from_edges([(0, 1), (1, 2), (2, 0)]), 4)[0]
+    array([0.   , 0.5  , 0.25 , 0.375], dtype=float32)
+
+    Reference: Dwivedi et al., "Graph Neural Networks with Learnable Structural and Positional
+    Representations", ICLR 2022.
+    """
+    return feature_arrays(graph, FeatureOptions(["random_walk"], **vars(options)), compute_features)
+
+
+def feature_arrays(
+    given: GraphLike | Sequence[GraphLike], options: FeatureOptions, compute: Compute
+) -> Any:
+    """The plain array for a graph, or a list of them for a list of graphs."""
+    return for_each(
+        given, options, lambda graphs, _: [found.values for found in compute(graphs, options)]
+    )
+
+
+def compute_features(graphs: list[Graph], options: FeatureOptions) -> list[Features]:
+    columns, sizes = options.columns, [graph.num_nodes for graph in graphs]
+    names = [f"{kind}_{setting:g}" for kind in columns for setting in columns[kind]]
+    check_table(sum(sizes), len(names))
+    matrix = side_by_side([graph.matrix(options) for graph in graphs])
+    found: dict[Kind, Diagonals] = {}
+    with options.session() as session:
+        if "centrality" in columns:
+            logs = log_centralities(matrix, columns["centrality"], options.rtol, session)
+            owners = np.repeat(np.arange(len(sizes)), sizes)
+            scaled = logs.values if options.raw else squashed(logs.values, owners)
+            found["centrality"] = logs._replace(values=scaled)
+        found |= _walk_kinds(matrix, options, session)
+    values = np.hstack([found[kind].values for kind in columns], dtype=np.float32)
+    error = max(each.error for each in found.values())
+    facts = names, error, max(each.num_probes for each in found.values()), session.backend.name
+    return [
+        Features(graph.nodes, values[first:stop], *facts, graph.summary(options))
+        for graph, (first, stop) in zip(graphs, pairwise(accumulate(sizes, initial=0)), strict=True)
+    ]
+
+
+def check_table(num_nodes: int, num_columns: int) -> None:
+    if num_nodes * num_columns > MAX_VALUES:
+        raise LimitError(
+            f"{num_nodes:,} nodes with {num_columns:,} features each are more than the limit of "
+            f"{MAX_VALUES:,} values. Ask for fewer columns."
+        )
+
+
+def _walk_kinds(matrix: Matrix, options: FeatureOptions, session: Session) -> dict[Kind, Diagonals]:
+    """The kinds that share one walk of the probes."""
+    mixes: dict[Kind, FloatArray] = {
+        kind: heat_mixes(settings) if kind == "heat" else step_mixes(len(settings))
+        for kind, settings in options.columns.items()
+        if kind != "centrality"
+    }
+    if not mixes:
+        return {}
+    found = mixed_returns(matrix, list(mixes.values()), options.rtol, session)
+    parts = np.split(found.values, list(accumulate(map(len, mixes.values())))[:-1], axis=1)
+    by_kind = {kind: found._replace(values=part) for kind, part in zip(mixes, parts, strict=True)}
+    if "heat" in by_kind:  # as in `heat_trace`, an isolated node keeps its heat
+        by_kind["heat"].values[np.diff(matrix.indptr) == 0] = 1
+    return by_kind

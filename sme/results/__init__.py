@@ -1,0 +1,1 @@
+"""The shapes of results. Each prints, plots, pages and saves."""

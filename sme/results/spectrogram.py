@@ -1,0 +1,94 @@
+"""The result of a spectrogram run."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sme.core.arrays import FloatArray
+from sme.estimators.distributions import Distribution
+from sme.graphs import GraphSummary
+from sme.results import display
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BAR_WIDTH = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectrogram(display.Printable):
+    """A histogram of eigenvalues.
+
+    Attributes:
+        edges: The bins' edges. As in NumPy, a bin holds its left edge, and the last one both.
+        counts: The eigenvalues in each bin. They are whole numbers only if `probes` is 0.
+        stderr: The standard error of each count.
+        nodes: The nodes whose local density was asked for.
+        local: For each of them, the share of its spectral weight in each bin.
+        distribution: All that is known of the spectrum, at a finer grain than the bins.
+    """
+
+    edges: FloatArray
+    counts: FloatArray
+    stderr: FloatArray
+    nodes: list[Any]
+    local: FloatArray
+    distribution: Distribution
+    matrix: str
+    probes: int
+    moments: int
+    device: str
+    graph: GraphSummary
+
+    def cdf(self, x: ArrayLike) -> Any:
+        """The share of the eigenvalues up to x, for a number or an array."""
+        return self.distribution.below(np.asarray(x, float)) / max(self.graph.nodes, 1)
+
+    def plot(self, ax: "Axes | None" = None, label: str | None = None) -> "Axes":
+        """Draw the histogram, over whatever `ax` already shows. Needs the extra `plot`."""
+        from sme import plots
+
+        return plots.spectrogram(self, ax, label)
+
+    def columns(self) -> dict[str, FloatArray]:
+        """A row for each bin."""
+        local = {
+            f"share of {node}": shares for node, shares in zip(self.nodes, self.local, strict=True)
+        }
+        return {
+            "from": self.edges[:-1],
+            "to": self.edges[1:],
+            "count": self.counts,
+            "stderr": self.stderr,
+            **local,
+        }
+
+    def describe(self) -> str:
+        lines = [
+            str(self.graph),
+            f"{self.matrix} spectrum: {display.method(self.probes, self.device)}",
+        ]
+        if (outside := round(self.graph.nodes - self.counts.sum())) > 0:
+            lines.append(f"The bins leave out {outside:,} of the eigenvalues.")
+        return "\n".join(lines)
+
+    def table(self) -> str:
+        """The `columns`, with a bar on a logarithmic scale."""
+        columns = self.columns()
+        bars = np.log1p(self.counts) * BAR_WIDTH / max(np.log1p(self.counts.max()), 1)
+        rows = [
+            [
+                f"{low:.4g}",
+                f"{high:.4g}",
+                f"{count:,.1f}",
+                f"{error:,.1f}",
+                *(f"{x:.4f}" for x in local),
+                "#" * round(bar),
+            ]
+            for low, high, count, error, *local, bar in zip(*columns.values(), bars, strict=True)
+        ]
+        return display.align(
+            [[*map(display.harmless, columns), "log scale"], *rows], text_column=len(columns)
+        )

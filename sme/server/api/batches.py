@@ -1,0 +1,104 @@
+"""Draw the mini-batches that requests ask for, from graphs that stay ready between them."""
+
+import functools
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field, StrictInt, create_model
+
+from sme.core import packing
+from sme.core.arrays import FloatArray
+from sme.core.options import declared
+from sme.errors import InputError, LimitError
+from sme.measures.features import Kind as FeatureKind
+from sme.sampling.edges import MAX_COUNT, InEdges
+from sme.sampling.importance import centrality_options
+from sme.sampling.neighbours import NeighborOptions, NeighborSampler
+from sme.server.api import tables, waiting
+from sme.server.api.schemas import Id
+from sme.server.storage import graphfile
+
+MAX_SEEDS = 2**17  # batches for inference reach a few tens of thousands
+MAX_HOPS = 16  # each hop of a disjoint sample passes over all the nodes so far
+MAX_EDGES = 2**23  # 16 times a batch of 1,024 seeds at fan-out [15, 10, 5]
+MAX_BYTES = 2**30  # of rows in one batch: ten times that batch with 100 features
+READY = 8  # graphs with their tables; without tables one takes 8 bytes an edge, else next to none
+
+
+class _Wanted(BaseModel, extra="forbid"):
+    seeds: list[Annotated[StrictInt, Field(ge=0, le=MAX_COUNT)]] = Field(max_length=MAX_SEEDS)
+    seed: int = Field(0, ge=0, lt=2**64, description="The same seed gives the same batch.")
+    tables: Id | None = Field(None, description="By default the only ones attached, if any.")
+    weight_attr: str | None = Field(
+        None, max_length=255, description='A table to draw in proportion to, or "centrality".'
+    )
+    features: list[FeatureKind] = Field(
+        ["centrality"], max_length=3, description="Each kind comes as an array of its name."
+    )
+
+
+_sampling: dict[str, Any] = {
+    option.name: (option.annotated, ... if option.takes_list else option.default)
+    for option in declared(NeighborOptions)
+}
+Wanted = create_model("Wanted", __base__=_Wanted, **_sampling)
+
+
+class Source:
+    """A graph with one set of tables, and what has been computed for it so far."""
+
+    def __init__(self, graph: str, content: dict[str, Any], edges: InEdges) -> None:
+        self._graph, self._edges, self._positions = graph, edges, content["positions"]
+        self._arrays, self._kinds = content["arrays"], content["kinds"]
+        self._samplers: dict[str | None, NeighborSampler] = {None: NeighborSampler(edges)}
+        self._features: dict[str, FloatArray] = {}
+
+    async def prepare(self, request: Request, wanted: _Wanted) -> None:
+        """Have the workers compute what this batch is the first to need."""
+        for kind in set(wanted.features) - self._features.keys() - self._arrays.keys():
+            found = await waiting.result_of(request, "features", self._graph, {"kinds": [kind]})
+            self._features[kind] = found.values
+        if (name := wanted.weight_attr) in self._samplers:
+            return
+        if name in self._arrays:
+            weights, kind = self._arrays[name], self._kinds[name]
+        elif name == "centrality":
+            options = await run_in_threadpool(lambda: centrality_options(self._edges.undirected()))
+            found = await waiting.result_of(request, "centrality", self._graph, options)
+            weights, kind = np.expm1(found.log_values)[self._positions], "node"
+        else:
+            raise InputError(f'weight_attr={name!r} is not a table. Name one, or "centrality".')
+        self._samplers[name] = await run_in_threadpool(NeighborSampler, self._edges, weights, kind)
+
+    def batch(self, wanted: _Wanted) -> dict[str, Any]:
+        options = NeighborOptions(**wanted.model_dump(include=set(_sampling)))
+        if len(options.num_neighbors) > MAX_HOPS:
+            raise LimitError(f"num_neighbors has more than the server's limit of {MAX_HOPS} hops.")
+        sampler = self._samplers[wanted.weight_attr]
+        sample = sampler.sample(wanted.seeds, options, wanted.seed, MAX_EDGES)
+        ids = {"node": sample.n_id, "edge": sample.e_id}
+        parts = {name: (array, ids[self._kinds[name]]) for name, array in self._arrays.items()}
+        for kind in set(wanted.features) - parts.keys():
+            parts[kind] = self._features[kind], self._positions.take(sample.n_id)
+        if (
+            size := sum(table[:1].nbytes * len(rows) for table, rows in parts.values())
+        ) > MAX_BYTES:
+            raise LimitError(
+                f"The batch's rows would take {size:,} bytes, past the limit of {MAX_BYTES:,}. "
+                "Lower num_neighbors, or use fewer seeds in a batch."
+            )
+        taken = {name: table.take(rows, axis=0) for name, (table, rows) in parts.items()}
+        return taken | sample.fields() | {"batch_size": len(wanted.seeds)}
+
+
+@functools.lru_cache(READY)
+def source(graph: str, path: Path, has_tables: bool) -> Source:
+    """`path` is the tables' file or else the graph's. Its name changes with its content."""
+    if has_tables:
+        content = packing.read_file(path)
+        return Source(graph, content, InEdges(**content["edges"]))
+    content = tables.prepare(graphfile.load(path), {})
+    return Source(graph, content, content["edges"])

@@ -1,0 +1,55 @@
+"""The names under which work that is already done is found again."""
+
+import functools
+import hashlib
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import sme
+from sme import kernels
+from sme.core.options import declared
+from sme.graphs import GraphOptions
+from sme.measures.registry import KINDS
+from sme.server.work.records import Source, Work
+
+# The other options of GraphOptions say how to read a file, and are spent once it is a graph.
+AFTER_READING = {"weighted", "duplicates"}
+FOR_FILES = {option.name for option in declared(GraphOptions)} - AFTER_READING
+
+
+def reading_options(work: Work) -> dict[str, Any]:
+    return {name: value for name, value in work.options.items() if name in FOR_FILES}
+
+
+def reading(source: Source, work: Work) -> str:
+    """All but a file's content that decides what graph it gives. Its name may show its format."""
+    return _digest(source.name, reading_options(work))
+
+
+def result(work: Work, devices: object) -> str:
+    """A result's file: a digest of the graphs, of every option's value and of where it runs."""
+    options = KINDS[work.kind].options(**work.options)
+    values = {
+        option.name: getattr(options, option.name)
+        for option in declared(type(options))
+        if option.name not in FOR_FILES
+    }
+    graphs = [source.graph for source in work.sources]
+    return f"result-{_digest(work.kind, graphs, work.sizes, values, devices)}"
+
+
+def _digest(*parts: object) -> str:
+    text = json.dumps([code(), *parts], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+@functools.cache
+def code() -> str:
+    """A digest of the code that computes. A version number would miss installs from git."""
+    package = Path(sme.__file__).parent
+    digest = hashlib.sha256(f"{version('numpy')} {version('scipy')}".encode())
+    for path in sorted([*package.rglob("*.py"), *Path(kernels.__file__).parent.rglob("*.cl")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
