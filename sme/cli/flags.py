@@ -9,6 +9,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from sme.core.options import Option, declared
+from sme.errors import as_keyword
 
 _flagged: set[str] = set()
 
@@ -27,6 +28,15 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     vars(run)["__signature__"] = signature.replace(parameters=[*own, *map(_flag, declared(kind))])
     return run
+
+
+def as_flag(name: str, value: Any) -> str:
+    """An option as it is typed here, for `errors.spell`."""
+    if value is False:
+        return _spelling(f"no_{name}")
+    if value is True or value is ...:
+        return _spelling(name)
+    return as_keyword(_spelling(name), value).replace("=", " ", 1)
 
 
 def respell(message: str) -> str:

@@ -94,8 +94,7 @@ class Transport:
 
     def _error(self, response: httpx.Response) -> errors.SmeError:
         if _media_type(response) == errors.PROBLEM_MEDIA_TYPE:
-            problem = response.json()
-            return errors.from_problem_type(problem.get("type"))(problem.get("detail"))
+            return errors.from_problem(response.json())
         return errors.ServerError(
             f"{self._url} answered {response.status_code} {response.reason_phrase}, "
             "and not as an sme server would. Check the address."

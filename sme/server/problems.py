@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import compile_path
@@ -17,14 +17,23 @@ from sme.errors import PROBLEM_MEDIA_TYPE, InputError, SmeError
 RETRY_SECONDS = 1  # a queue of small jobs has room again by then
 
 
+class Fix(BaseModel):
+    """A way out: the same request with other options."""
+
+    options: dict[str, Any] = Field(description="The values to send. Leave out those of null.")
+    ask: list[str] = Field(description="The options whose values the user must choose.")
+
+
 class Problem(BaseModel):
     type: str
     title: str
     status: int
     detail: str
+    fixes: list[Fix] = []
 
 
-_CONTENT = {PROBLEM_MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+# A job's state holds a problem, which puts its schema among the components.
+_CONTENT = {PROBLEM_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
 SCHEMA: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "Bad input, a limit, or (429) a full queue.", "content": _CONTENT},
     "5XX": {"description": "A failed device (503) or a full store (507).", "content": _CONTENT},
@@ -32,10 +41,11 @@ SCHEMA: dict[int | str, dict[str, Any]] = {
 
 
 def problem_of(error: Exception) -> Problem:
-    kind, status = "about:blank", HTTPStatus.INTERNAL_SERVER_ERROR
+    kind, status, fixes = "about:blank", HTTPStatus.INTERNAL_SERVER_ERROR, []
     match error:
         case SmeError():
             kind, status, detail = error.problem_type(), error.status, str(error)
+            fixes = [Fix(**_readable(fix.to_dict())) for fix in error.fixes]
         case RequestValidationError():
             return problem_of(InputError(" ".join(map(_fault, error.errors()))))
         case HTTPException():
@@ -44,8 +54,16 @@ def problem_of(error: Exception) -> Problem:
             status, detail = HTTPStatus.BAD_REQUEST, "The client went away."
         case _:
             detail = "The server failed. Its log has the cause."
-    readable = detail.encode(errors="backslashreplace").decode()  # it may quote half a surrogate
-    return Problem(type=kind, title=status.phrase, status=status, detail=readable)
+    return Problem(
+        type=kind, title=status.phrase, status=status, detail=_readable(detail), fixes=fixes
+    )
+
+
+def _readable(value: Any) -> Any:
+    """The user's text may hold half a surrogate, which UTF-8 cannot."""
+    if isinstance(value, dict):
+        return {name: _readable(each) for name, each in value.items()}
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 def respond(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:

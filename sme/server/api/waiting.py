@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from sme.errors import InputError, from_problem_type
+from sme.errors import InputError, from_problem
 from sme.server import problems
 from sme.server.api import answers
 from sme.server.api.schemas import View
@@ -74,7 +74,7 @@ async def result_of(request: Request, kind: str, graph: str, options: dict[str, 
     finally:
         service.jobs.cancel(job)
     if error := job.state.error:
-        raise from_problem_type(error.type)(error.detail)
+        raise from_problem(error.model_dump())
     return (await run_in_threadpool(answers.load, service, job.record))[0][0]
 
 

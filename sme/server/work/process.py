@@ -70,7 +70,7 @@ class Worker:
         if "error" in reply:
             if reply.get("trace"):
                 log.error("A job failed", extra={"trace": reply["trace"]})
-            raise errors.from_problem_type(reply["error"])(reply["detail"])
+            raise errors.from_problem(reply["error"])
         return reply["value"]
 
     def stop(self) -> None:
@@ -98,10 +98,14 @@ class Worker:
             self.reply = self._deadline = None
 
 
-def _crash(code: int) -> dict[str, str]:
+def _crash(code: int) -> dict[str, Any]:
     cause = f"signal {-code}" if code < 0 else f"exit code {code}"
-    detail = (
+    error = errors.DeviceError(
         f"The job's process crashed ({cause}). It may have run out of memory, or the device's "
-        "driver failed. Try a lower memory= or another device=."
+        "driver failed. Try a lower ",
+        errors.Fix(memory=...),
+        " or another ",
+        errors.Fix(device=...),
+        ".",
     )
-    return {"error": errors.DeviceError.problem_type(), "detail": detail}
+    return {"error": error.to_problem()}

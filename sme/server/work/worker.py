@@ -76,7 +76,7 @@ class Tasks:
         except Exception as error:
             known = _explained(error)
             trace = traceback.format_exc() if type(known) is ServerError else None
-            self._send(error=known.problem_type(), detail=str(known), trace=trace)
+            self._send(error=known.to_problem(), trace=trace)
 
     def _report(self, phase: str, share: float) -> None:
         if self.stop.is_set():
