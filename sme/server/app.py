@@ -19,7 +19,7 @@ from sme.server import monitoring, page, problems
 from sme.server.api import resources, routes, samples
 from sme.server.api.access import guard, is_loopback
 from sme.server.api.service import Service
-from sme.server.settings import Settings
+from sme.server.settings import GIBIBYTE, Settings
 from sme.server.storage.folders import open_store
 from sme.server.storage.graphs import Graphs
 from sme.server.storage.store import Store
@@ -38,7 +38,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         keys.code()  # now, before an upgrade can change the files under a running server
-        graphs = Graphs(store)
+        graphs = Graphs(store, settings.graph_memory * GIBIBYTE)
         jobs = Jobs(store, graphs, settings)
         app.state.service = Service(settings, store, graphs, jobs)
         yield
@@ -106,6 +106,11 @@ def _check(settings: Settings) -> None:
         raise InputError(
             f'Other machines could reach a server on "{settings.host}". Set --token or SME_TOKEN, '
             "or leave out --host."
+        )
+    if (token := settings.token) and (token != token.strip() or not token.isprintable()):
+        raise InputError(
+            "No request could send this token: it has a control character, or a space at an end. "
+            "Set another --token or SME_TOKEN."
         )
     if settings.scheduler and not importlib.util.find_spec("distributed"):
         raise InputError('--scheduler needs Dask. Install sme with the extra "dask".')

@@ -38,6 +38,9 @@ class Settings(Options):
     max_upload: Annotated[
         float, Field(gt=0, le=MAX_AMOUNT, description="The GiB that a request's body may have.")
     ] = 8  # an edge list of half a billion lines
+    upload_timeout: Annotated[
+        float, Field(gt=0, le=MAX_AMOUNT, description="The seconds that a body may stall.")
+    ] = 60
     quota: Annotated[
         float, Field(gt=0, le=MAX_AMOUNT, description="The GiB that stored graphs may take.")
     ] = 100
@@ -45,6 +48,10 @@ class Settings(Options):
         float,
         Field(ge=0, le=MAX_AMOUNT, description="The GiB for results and graphs sent in passing."),
     ] = 4
+    graph_memory: Annotated[
+        float,
+        Field(ge=0, le=MAX_AMOUNT, description="The GiB of graphs that each process keeps loaded."),
+    ] = 1
     keep_days: Annotated[
         float,
         Field(gt=0, le=MAX_AMOUNT, description="How long a finished job and its result are kept."),

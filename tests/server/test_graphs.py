@@ -41,6 +41,40 @@ def test_a_graph_is_stored_once_listed_and_deleted(server):
         sme.Client(server.url).delete_graph(graph)
 
 
+def test_each_copy_keeps_its_name_and_the_graph_goes_with_the_last(server):
+    def copies():
+        return server.http.get(f"/v1/graphs/{graph}").json()["copies"]
+
+    text = "u,v\ncopy,cat\n"
+    graph = server.store(text, name="first.csv")
+    assert graph == server.store(text, name="second.csv", source="u", target="v")
+    server.store(text, name="in passing.csv", keep=False)
+    server.store(text, name="first.csv")
+    assert [(copy["name"], copy["options"]) for copy in copies()] == [
+        ("first.csv", {}),
+        ("second.csv", {"source": "u", "target": "v"}),
+    ]
+    first, second = (f"/v1/graphs/{graph}/copies/{copy['id']}" for copy in copies())
+    assert [server.http.delete(first).status_code for _ in "12"] == [204, 404]
+    assert server.http.get(f"/v1/graphs/{graph}").json()["name"] == "second.csv"
+    server.http.delete(second)
+    assert server.http.get(f"/v1/graphs/{graph}").status_code == 404
+
+
+@pytest.mark.parametrize("name", [None, ""], ids=["as Swagger sends it", "as a browser does"])
+def test_a_field_that_was_left_empty_is_no_file(server, name):
+    graph = server.store("a b\n")
+    parts = (
+        f'--x\r\nContent-Disposition: form-data; name="{field}"'
+        + ("" if name is None else '; filename=""')
+        + "\r\n\r\n\r\n"
+        for field in ("file", "node_table")
+    )
+    headers = {"Content-Type": "multipart/form-data; boundary=x"}
+    response = server.rank({"graph": graph}, content="".join(parts) + "--x--\r\n", headers=headers)
+    assert response.json() == server.rank({"graph": graph}).json()
+
+
 def test_a_repeated_request_is_not_computed_again(server):
     first = server.rank({"beta": 0.4}, content=edge_list(300)).json()
     count = server.metric(COMPUTED)

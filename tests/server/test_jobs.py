@@ -1,24 +1,29 @@
+import itertools
 import json
 import math
 import signal
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import httpx
 import pytest
 
 import sme
 from sme import errors
-from tests.processes import serving, wait_until
+from tests.processes import PATIENCE_SECONDS, serving, wait_until
 from tests.server.trials import TOP, assert_right, crowd, edge_list, truth
+
+SEEDS = itertools.count(1)  # or the jobs would join each other
 
 
 @contextmanager
 def started(server, count, params, content):
     jobs = []
     try:
-        for seed in range(count):
-            jobs.append(server.start_job({**params, "seed": seed}, content=content))
+        for _ in range(count):
+            jobs.append(server.start_job({**params, "seed": next(SEEDS)}, content=content))
         yield jobs
     finally:
         for job in reversed(jobs):
@@ -59,6 +64,62 @@ def test_a_cancelled_job_stops_working(server, endless):
     assert (server.status(job), server.result(job).status_code) == ("cancelled", 409)
     server.wait_until_idle(0.2)
     assert server.workers() == workers
+
+
+def unfinished(server):
+    return server.http.get("/v1/jobs", params={"finished": False}).json()
+
+
+def test_the_same_request_joins_the_running_job_before_and_after_its_file_is_read(server, endless):
+    request = {**endless, "content": edge_list(50_000, "joined")}
+    jobs = {server.start_job(**request) for _ in range(3)}
+    wait_until(lambda: is_computing(server, *jobs))
+    (listed,) = unfinished(server)
+    assert (listed["names"], listed["options"]) == (["the upload"], endless["params"])
+    jobs.add(server.start_job(**request))
+    jobs.add(server.start_job({**endless["params"], "graph": listed["graphs"][0], "seed": 0}))
+    assert server.http.delete(*jobs).json()["status"] == "cancelled"
+    assert not unfinished(server)
+    assert not list(server.data.glob("files/scratch-*"))
+
+
+def test_a_shared_job_lasts_until_its_last_caller_withdraws(server, endless):
+    ann, bob = ({"Sme-Caller": name} for name in ("ann", "bob"))
+    (job,) = {server.start_job(**endless, headers=caller) for caller in (ann, bob, bob)}
+    with pytest.raises(httpx.ReadTimeout):
+        server.rank(**endless, timeout=0.3)  # one more, who goes away
+    for caller, has_ended in (bob, False), (bob, False), (ann, True):
+        server.http.delete(job, headers=caller)
+        assert has_ended or server.status(job) != "cancelled"
+    wait_until(lambda: server.status(job) == "cancelled")
+
+
+def test_a_job_whose_request_still_waits_is_listed_and_can_be_cancelled(server, endless):
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(server.rank, **endless)
+        (job,) = wait_until(lambda: unfinished(server))
+        server.http.delete(f"/v1/jobs/{job['id']}")
+        assert waiting.result().status_code == 409
+
+
+def test_two_views_of_one_result_share_a_run_and_keep_their_own_answers(server):
+    query = {"graph": server.store(edge_list(20_000, "views"))}
+    computed = server.metric('sme_results_total{source="computed"}')
+    jobs = {top: server.start_job({**query, "top": top}) for top in (2, 3)}
+    assert [len(server.result(job).json()["ranking"]) for job in jobs.values()] == list(jobs)
+    assert server.metric('sme_results_total{source="computed"}') == computed + 1
+
+
+def test_a_job_takes_over_when_the_one_that_it_follows_is_cancelled(server, endless):
+    first, second = (
+        server.start_job({**endless["params"], "top": top}, content=endless["content"])
+        for top in (2, 3)
+    )
+    wait_until(lambda: is_computing(server, second))
+    assert server.http.get(second).json()["started"] is None
+    server.http.delete(first)
+    wait_until(lambda: server.http.get(second).json()["started"])
+    server.http.delete(second)
 
 
 def test_deleting_a_graph_cancels_its_jobs(server, endless):
@@ -114,10 +175,15 @@ def test_a_crash_fails_one_job_and_a_frozen_worker_is_replaced(tmp_path, endless
 
 def test_limits_from_the_environment(tmp_path, endless):
     limits = {"SME_TIME_LIMIT": 3, "SME_MAX_UPLOAD": 0.01, "SME_QUOTA": 0.004}
-    with serving(tmp_path, env=limits) as server:
+    with serving(tmp_path, env=limits | {"SME_UPLOAD_TIMEOUT": 2}) as server:
+        stalled = socket.create_connection(("127.0.0.1", server.port), PATIENCE_SECONDS)
+        stalled.sendall(b"POST /v1/graphs HTTP/1.1\r\nHost: localhost\r\n")
+        stalled.sendall(b"Content-Length: 99\r\n\r\na b\n")
         response = server.rank(**endless)
         assert response.status_code == 422
         assert "time limit" in response.json()["detail"]
+        with stalled, stalled.makefile("rb") as answer:
+            assert answer.read().startswith(b"HTTP/1.1 408")  # and the server has hung up
         assert server.rank(content=iter([b"a b\n" * 2**18] * 11)).status_code == 413
 
         kept = [server.store(edge_list(50_000, tag)) for tag in "ab"]
@@ -140,7 +206,7 @@ def test_a_stopping_server_hands_out_its_jobs_and_the_client_carries_on(tmp_path
                 worker.suspend()  # so that no job can finish before the signal
             posted = pool.submit(server.rank, {"top": TOP}, content=edge_list(3000))
             called = pool.submit(sme.Client(server.url).subgraph_centrality, graph)
-            wait_until(lambda: server.http.get("/v1/jobs").json())
+            wait_until(lambda: len(server.http.get("/v1/jobs?finished=false").json()) == 2)
             server.process.send_signal(signal.SIGTERM)
             assert server.process.wait(10) == 0
             assert not any(worker.is_running() for worker in workers)

@@ -21,8 +21,8 @@ def guard(token: str | None) -> Callable[[Request], Awaitable[None]]:
 
     async def check(request: Request) -> None:
         if token:
-            given = request.headers.get("Authorization", "")
-            if not secrets.compare_digest(given.encode(), f"Bearer {token}".encode()):
+            given = request.headers.get("Authorization", "").encode("latin-1")  # its own bytes
+            if not secrets.compare_digest(given, f"Bearer {token}".encode()):
                 detail = 'Send the server\'s token, in the header "Authorization: Bearer TOKEN".'
                 raise HTTPException(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
         elif _from_another_site(request):

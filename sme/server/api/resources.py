@@ -54,10 +54,21 @@ async def delete_graph(request: Request, id: str) -> None:
             service.jobs.cancel(job)
 
 
+@router.delete("/graphs/{id}/copies/{copy}", status_code=HTTPStatus.NO_CONTENT)
+async def delete_copy(request: Request, id: str, copy: str) -> None:
+    """Forget one of the names that a graph was stored under. With the last, the graph goes too."""
+    if not service_of(request).graphs.remove_copy(id, copy):
+        await delete_graph(request, id)
+
+
 @router.get("/jobs")
-async def list_jobs(request: Request, limit: Count = LISTED) -> list[JobState]:
+async def list_jobs(
+    request: Request,
+    finished: Annotated[bool | None, Query(description="Only finished ones, or the rest.")] = None,
+    limit: Count = LISTED,
+) -> list[JobState]:
     """The unfinished jobs, and then those that finished last."""
-    return service_of(request).jobs.listing(limit)
+    return service_of(request).jobs.listing(limit, finished)
 
 
 @router.get("/jobs/{id}")
@@ -67,9 +78,16 @@ async def get_job(request: Request, id: str) -> JobState:
 
 @router.delete("/jobs/{id}")
 async def cancel_job(request: Request, id: str) -> JobState:
-    """Stop a job. A finished one stays as it is, but its result may then leave the cache."""
+    """Stop a job. A finished one stays as it is, but its result may then leave the cache.
+
+    With the header `Sme-Caller` that its request had, it goes on if others have asked for it too.
+    """
     jobs = service_of(request).jobs
-    jobs.cancel(job := jobs.get(id))
+    job = jobs.get(id)
+    if caller := request.headers.get(waiting.CALLER):
+        jobs.withdraw(job, caller)
+    else:
+        jobs.cancel(job)
     return job.state
 
 

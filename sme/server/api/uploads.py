@@ -1,5 +1,6 @@
-"""Stream a request's body into the data folder, under a limit."""
+"""Stream a request's body into the data folder, under limits of size and silence."""
 
+import asyncio
 import hashlib
 import re
 from collections.abc import AsyncIterator, Iterator
@@ -24,15 +25,17 @@ MAX_FILES = 1000  # in one form; each takes a few milliseconds to store
 MAX_PART_HEADERS = 1 << 14  # bytes, as for the request's own headers
 MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
 BODY_NAME = "the upload"
+NODE_TABLE = "node_table"  # the form's field for a table of nodes; any other field is a graph
 
 _BINARY = {"type": "string", "format": "binary"}
+_FILE = {"type": "object", "properties": {"file": _BINARY, NODE_TABLE: _BINARY}}
 _FILES = {"type": "object", "properties": {"file": {"type": "array", "items": _BINARY}}}
 # A file's format is recognised by its content, whatever media type it is sent as.
 _EDGES = {"schema": {}, "example": {"edges": [[1, 2], [2, 3]]}}
 SCHEMA: dict[str, Any] = {
     "description": 'A graph file, or JSON such as `{"edges": [["a", "b"], ["b", "c"]]}`.',
     "content": {
-        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _BINARY}}},
+        "multipart/form-data": {"schema": _FILE},
         "application/octet-stream": {"schema": _BINARY},
         "application/json": _EDGES,
     },
@@ -61,18 +64,25 @@ class Upload:
 
 
 class Uploads(list[Upload]):
-    """The files of one request, which are removed when it ends."""
+    """The graph files of one request, and its table of nodes. They are removed when it ends."""
 
     def __init__(self, request: Request) -> None:
         self.removal = ExitStack()
+        self.node_table: Upload | None = None
         self._store = service_of(request).store
 
-    def begin(self, name: str) -> Upload:
+    def begin(self, name: str, field: str = "") -> Upload:
         if len(self) == MAX_FILES:
             raise LimitError(f"The form has more than the limit of {MAX_FILES:,} files.")
-        self.append(Upload(path := self._store.new_file(), name))
+        upload = Upload(path := self._store.new_file(), name)
         self.removal.callback(path.unlink, missing_ok=True)
-        return self[-1]
+        if field != NODE_TABLE:
+            self.append(upload)
+        elif self.node_table:
+            raise InputError(f"The form has two files as {NODE_TABLE}. Join them into one table.")
+        else:
+            self.node_table = upload
+        return upload
 
 
 @asynccontextmanager
@@ -108,7 +118,7 @@ def declared_size(request: Request) -> int:
 
 
 async def limited(request: Request, limit: float) -> AsyncIterator[bytes]:
-    """The body's chunks, until it is known to be too long."""
+    """The body's chunks, until it is known to be too long or has stalled."""
 
     def check(size: int) -> None:
         if size > limit:
@@ -118,17 +128,26 @@ async def limited(request: Request, limit: float) -> AsyncIterator[bytes]:
             raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
 
     check(declared_size(request))
-    received = 0
-    async for chunk in request.stream():
-        check(received := received + len(chunk))
-        if chunk:
+    received, chunks = 0, request.stream()
+    seconds = service_of(request).settings.upload_timeout
+    try:
+        while chunk := await asyncio.wait_for(anext(chunks, b""), seconds):
+            check(received := received + len(chunk))
             yield chunk
+    except asyncio.TimeoutError:
+        detail = f"No more of the body came for {seconds:g} s. Send it again."
+        raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, detail, {"Connection": "close"}) from None
 
 
 @contextmanager
 def _form(boundary: bytes, uploads: Uploads) -> Iterator[MultipartParser]:
-    """Starlette's own parser would spool the files to /tmp, which is often memory."""
+    """Starlette's own parser would spool the files to /tmp, which is often memory.
+
+    A field that was left empty is sent as a part with no file name and no content, and is no file.
+    """
     headers, ended = bytearray(), []
+    upload: Upload | None = None
+    field, is_file = "", False
 
     def on_header(data: bytes, start: int, end: int) -> None:
         headers.extend(data[start:end])
@@ -136,15 +155,24 @@ def _form(boundary: bytes, uploads: Uploads) -> Iterator[MultipartParser]:
             raise FormParserError("a part's headers are too long")
 
     def on_headers_finished() -> None:
+        nonlocal upload, field, is_file
         found = re.search(rb"(?im)^content-disposition(.*)", headers)
         details = parse_options_header(bytes(found[1]) if found else None)[1]
         field = details.get(b"name", b"file").decode(errors="replace")
-        if b"filename" not in details:
+        is_file, name = b"filename" in details, details.get(b"filename")
+        upload = uploads.begin(name.decode(errors="replace"), field) if name else None
+
+    def on_data(data: bytes, start: int, end: int) -> None:
+        nonlocal upload
+        if start == end:
+            return
+        if not is_file:
             raise InputError(
                 f'The form\'s field "{field}" is not a file. Send the graph as a file '
                 "(curl -F file=@edges.txt), and options in the query string."
             )
-        uploads.begin(details[b"filename"].decode(errors="replace") or field)
+        upload = upload or uploads.begin(field, field)
+        upload.write(data[start:end])
 
     try:
         yield MultipartParser(
@@ -155,7 +183,7 @@ def _form(boundary: bytes, uploads: Uploads) -> Iterator[MultipartParser]:
                 "on_header_value": on_header,
                 "on_header_end": lambda: headers.extend(b"\n"),
                 "on_headers_finished": on_headers_finished,
-                "on_part_data": lambda data, start, end: uploads[-1].write(data[start:end]),
+                "on_part_data": on_data,
                 "on_end": lambda: ended.append(True),
             },
         )

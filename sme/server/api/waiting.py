@@ -19,6 +19,7 @@ from sme.server.work.jobs import Job
 from sme.server.work.records import UPLOAD, Source, Work
 
 BYTES_PER_EDGE = 12  # in a usual edge list
+CALLER = "Sme-Caller"  # a header: the name under which a caller may later withdraw from a job
 
 
 def uploaded(upload: Upload) -> Source:
@@ -50,17 +51,17 @@ async def run(
     request: Request, work: Work, wait: float | None, uploads: Uploads | None = None
 ) -> Response:
     """Until a caller has the job's id, the job lasts only as long as the request."""
-    service = service_of(request)
-    job = await service.jobs.submit(work)
-    if uploads:
-        uploads.removal.pop_all()  # the job removes them
-    try:
+    jobs = service_of(request).jobs
+    if uploads is not None and uploads.node_table:
+        if not uploads:
+            raise InputError("A node table is read with the edges. Send both files in one form.")
+        work.node_table = uploaded(uploads.node_table)
+    async with jobs.asking(work) as job:
+        if uploads:
+            uploads.removal.pop_all()  # the job removes them
         if await wait_for(request, job, wait) and not job.ended.is_set():
-            await service.jobs.acknowledge(job)
+            await jobs.acknowledge(job, request.headers.get(CALLER, ""))
             return _accepted(request, job)
-    finally:
-        if not job.durable:
-            service.jobs.cancel(job)
     return await answer(request, job, {})
 
 
@@ -68,11 +69,8 @@ async def result_of(request: Request, kind: str, graph: str, options: dict[str, 
     """For routes that build on a result: the stored one, or else a job's, however long it takes."""
     service = service_of(request)
     work = Work(kind=kind, sources=stored(request, [graph], options), options=options)
-    job = await service.jobs.submit(work)
-    try:
+    async with service.jobs.asking(work) as job:
         await wait_for(request, job, None)
-    finally:
-        service.jobs.cancel(job)
     if error := job.state.error:
         raise from_problem(error.model_dump())
     return (await run_in_threadpool(answers.load, service, job.record))[0][0]

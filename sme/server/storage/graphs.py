@@ -1,23 +1,44 @@
-"""The stored graphs, and the files attached to them."""
+"""The stored graphs, the names that they were stored under, and the files attached to them."""
 
 import hashlib
+import json
 import threading
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from sme.errors import NotFoundError
 from sme.graphs import Graph
+from sme.server.settings import GIBIBYTE
 from sme.server.storage import disk, graphfile
+from sme.server.storage.loaded import Loaded
 from sme.server.storage.store import Entry, Store
 
 ID_PATTERN = "^[0-9a-f]{32}$"
+ROLES = "source", "target", "weight"
+
+
+class Copy(BaseModel):
+    """A file that was stored. Files with the same content are copies of one graph."""
+
+    name: str
+    options: dict[str, Any] = Field({}, description="The reading options that it came with.")
+    node_table: str | None = Field(None, description="The name of its table of nodes.")
+    columns: dict[str, str] = Field({}, description="Those taken as source, target and weight.")
+    created: datetime = Field(default_factory=lambda: datetime.now(timezone.utc))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def id(self) -> str:
+        text = json.dumps([self.name, self.options, self.node_table], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 class StoredGraph(BaseModel, extra="allow"):
     id: str
-    name: str = Field(description="The name that it was stored under.")
+    name: str = Field(description="The name that it was last stored under.")
     nodes: int
     edges: int
     loops: int
@@ -26,6 +47,7 @@ class StoredGraph(BaseModel, extra="allow"):
     bytes: int
     kept: bool = Field(description="If false, it was sent in passing and may leave the cache.")
     created: datetime
+    copies: list[Copy] = Field(description="Of a kept graph, the newest first.")
 
     @property
     def size(self) -> int:
@@ -34,14 +56,12 @@ class StoredGraph(BaseModel, extra="allow"):
 
 
 class Graphs:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, memory: float = GIBIBYTE) -> None:
+        self._store, self.loaded = store, Loaded(graphfile.load, memory)
         self._attaching = threading.Lock()
 
     def get(self, graph: str) -> StoredGraph:
-        if not (entry := self._store.find(file_name(graph))):
-            raise NotFoundError(f'There is no graph "{graph}". Store it with POST /v1/graphs.')
-        return _described(entry)
+        return _described(self._entry(graph))
 
     def listing(
         self, sha256: str | None, kept: bool | None, offset: int, limit: int
@@ -65,18 +85,46 @@ class Graphs:
         return None
 
     def load(self, graph: str) -> Graph:
-        """Map a graph into memory. Only text labels cost time, about 0.1 s for a million."""
-        return graphfile.load(self.path(graph))
+        """Map a graph into memory. One that was used lately is the same object as then."""
+        return self.loaded.get(self.path(graph))
 
     def path(self, graph: str) -> Path:
         return self._store.path(file_name(self.get(graph).id))
 
-    def keep(self, graph: str) -> None:
-        self._store.keep(file_name(self.get(graph).id))
+    def add(
+        self, scratch: Path, facts: dict[str, Any], sha256: str, reading: str, copy: Copy | None
+    ) -> None:
+        """Store a graph that was just read. With a `copy` it is kept, and otherwise cached."""
+        name = file_name(facts["id"])
+        known = self._store.find(name)
+        copies = _copies(known) if known else []
+        if known and not copy:
+            facts = facts | {"name": known.facts["graph"]["name"]}
+        described = _with_copies({"graph": facts, "reading": reading}, copies, copy)
+        self._store.add(name, scratch, kept=bool(copy), sha256=sha256, facts=described)
+
+    def keep(self, graph: str, copy: Copy | None = None) -> None:
+        entry = self._entry(graph)
+        self._store.keep(entry.name)
+        copies = _copies(entry)
+        if copy and not (copies and copies[0].id == copy.id):
+            self._store.describe(entry.name, _with_copies(entry.facts, copies, copy))
+
+    def remove_copy(self, graph: str, copy: str) -> bool:
+        """Forget one name, and say whether the graph has others. The last is left to `delete`."""
+        entry = self._entry(graph)
+        copies = _copies(entry)
+        others = [each for each in copies if each.id != copy]
+        if len(others) == len(copies):
+            raise NotFoundError(f'The graph has no copy "{copy}". GET /v1/graphs lists them.')
+        if others:
+            self._store.describe(entry.name, _with_copies(entry.facts, others))
+        return bool(others)
 
     def delete(self, graph: str) -> None:
         """Delete a graph with its results and attachments."""
-        self._store.remove(file_name(self.get(graph).id))
+        self._store.remove(self._entry(graph).name)
+        self.loaded.prune()
 
     def attach(self, graph: str, name: str, scratch: Path) -> None:
         """Keep a scratch file with a graph, in place of any of that name. Call it in a thread."""
@@ -107,6 +155,11 @@ class Graphs:
         for entry in self._versions(self.get(graph).id, name)[::-1]:
             self._store.remove(entry.name)
 
+    def _entry(self, graph: str) -> Entry:
+        if not (entry := self._store.find(file_name(graph))):
+            raise NotFoundError(f'There is no graph "{graph}". Store it with POST /v1/graphs.')
+        return entry
+
     def _versions(self, graph: str, name: str) -> list[Entry]:
         """The newest first. There are two only if a crash came between adding and removing."""
         pattern = _attachment_prefix(graph, name) + "*"
@@ -122,5 +175,34 @@ def _attachment_prefix(graph: str, name: str) -> str:
 
 
 def _described(entry: Entry) -> StoredGraph:
-    created = datetime.fromtimestamp(entry.created, timezone.utc)
-    return StoredGraph(**entry.facts["graph"], bytes=entry.bytes, kept=entry.kept, created=created)
+    return StoredGraph(
+        **entry.facts["graph"],
+        bytes=entry.bytes,
+        kept=entry.kept,
+        created=_created(entry),
+        copies=_copies(entry),
+    )
+
+
+def _created(entry: Entry) -> datetime:
+    return datetime.fromtimestamp(entry.created, timezone.utc)
+
+
+def _copies(entry: Entry) -> list[Copy]:
+    """A kept graph that lists none, such as one kept for its tables, is its own only copy."""
+    listed = [Copy(**copy) for copy in entry.facts.get("copies", [])]
+    if listed or not entry.kept:
+        return listed
+    return [Copy(name=entry.facts["graph"]["name"], created=_created(entry))]
+
+
+def _with_copies(
+    facts: dict[str, Any], copies: list[Copy], new: Copy | None = None
+) -> dict[str, Any]:
+    """The facts are those of the `new` copy's reading. The graph goes by its newest copy's name."""
+    if new:
+        new.columns = {role: column for role in ROLES if (column := facts["graph"].get(role))}
+        copies = [new, *(copy for copy in copies if copy.id != new.id)]
+    named = facts["graph"] | ({"name": copies[0].name} if copies else {})
+    listed = [copy.model_dump(mode="json", exclude={"id"}) for copy in copies]
+    return facts | {"graph": named, "copies": listed}

@@ -142,6 +142,10 @@ class Store:
                 with self.transaction() as database:
                     database.execute("UPDATE files SET kept = 1 WHERE name = ?", (name,))
 
+    def describe(self, name: str, facts: dict[str, Any]) -> None:
+        with self.transaction() as database:
+            database.execute("UPDATE files SET facts = ? WHERE name = ?", (json.dumps(facts), name))
+
     def remove(self, name: str) -> None:
         """Delete a file and its parts."""
 

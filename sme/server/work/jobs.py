@@ -1,17 +1,23 @@
-"""The life of a job: queued, run on a worker, and written down once a caller has its id."""
+"""The life of a job: queued, run on a worker, and written down once a caller has its id.
+
+Work is done once. A request that equals a running job's joins that job. One that differs only in
+how the result is shown gets a job of its own, which follows the running one and shares its result.
+"""
 
 import asyncio
 import logging
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from sme import errors
 from sme.server import monitoring
 from sme.server.problems import problem_of
-from sme.server.settings import Settings
+from sme.server.settings import GIBIBYTE, Settings
 from sme.server.storage import disk
 from sme.server.storage.graphs import Graphs, file_name
 from sme.server.storage.store import Store
+from sme.server.work import keys
 from sme.server.work.pool import SMALL_EDGES, Pool, Turn
 from sme.server.work.process import Interrupted, Worker
 from sme.server.work.records import UPLOAD, JobState, Record, Records, Work, now
@@ -26,6 +32,10 @@ class Job:
     def __init__(self, record: Record, *, durable: bool) -> None:
         self.record, self.state, self.work = record, record.state, record.work
         self.durable = durable
+        self.tasks: set[str] = (
+            set()
+        )  # the keys of its task: before its uploads were read, and since
+        self.waiting = 0  # the requests that asked for it and are still open
         self.holds: set[str] = set()  # the files that must stay in the cache for it
         self.task: asyncio.Task[None] | None = None
         self.changed = asyncio.Event()  # set and replaced at each change
@@ -47,14 +57,14 @@ class Jobs:
     """All of this runs on the event loop, so a job's state and its record change together."""
 
     def __init__(self, store: Store, graphs: Graphs, settings: Settings) -> None:
-        self._store, self._settings = store, settings
+        self._store, self._graphs, self._settings = store, graphs, settings
         self._records = Records(store, settings.keep_days)
-        self._pool = Pool(settings.workers)
+        self._pool = Pool(settings.workers, settings.graph_memory * GIBIBYTE)
         self.steps = Steps(store, graphs, self._pool, settings.scheduler)
         self.active: dict[str, Job] = {}
         for record in self._records.select("finished IS NULL"):
             self._start(Job(record, durable=True))
-        needed = {name for job in self.active.values() for name in _uploads(job)}
+        needed = {name for job in self.active.values() for name in job.work.uploads}
         with suppress(errors.StorageError):  # a crash may have left an upload without its job
             for name in {entry.name for entry in store.select("name GLOB 'scratch-*'")} - needed:
                 store.remove(name)
@@ -75,27 +85,30 @@ class Jobs:
         if alike >= self._settings.queue:
             raise errors.BusyError(f"The queue is full, with {alike} jobs. Try again shortly.")
 
-    async def submit(self, work: Work) -> Job:
-        """Start a job, which is done at once if the store has the answer."""
-        job = Job(Record(state=JobState(kind=work.kind), work=work), durable=False)
-        if await self.steps.recall(job.record):
-            self._end(job, "done")
-        else:
-            self.admit(work.edges)
-            self._start(job)
-        return job
+    @asynccontextmanager
+    async def asking(self, work: Work) -> AsyncIterator[Job]:
+        """A job for the work. Unless it is acknowledged, it ends when nobody waits for it."""
+        job = await self._submit(work)
+        job.waiting += 1
+        try:
+            yield job
+        finally:
+            job.waiting -= 1
+            if not job.waiting and not job.record.callers:
+                self.cancel(job)
 
-    async def acknowledge(self, job: Job) -> None:
+    async def acknowledge(self, job: Job, caller: str) -> None:
         """Write a job down with its uploads, so that it outlives the request and the server."""
         with disk.writing():
-            for name in _uploads(job):
+            for name in job.work.uploads:
                 with suppress(FileNotFoundError):  # it has just been read
                     await asyncio.to_thread(disk.flush, self._store.path(name))
             if not job.ended.is_set():
-                for name in _uploads(job):
+                for name in job.work.uploads:
                     self._store.add(name, self._store.path(name))
-            self._records.save(job.record, job.holds)
-            job.durable = True
+            callers = sorted({*job.record.callers, caller})
+            self._records.save(job.record.model_copy(update={"callers": callers}), job.holds)
+            job.record.callers, job.durable = callers, True
 
     def get(self, job: str) -> Job:
         if job in self.active:
@@ -105,11 +118,21 @@ class Jobs:
             raise errors.NotFoundError(f'There is no job "{job}". Jobs are kept for {days} days.')
         return Job(found[0], durable=True)
 
-    def listing(self, limit: int) -> list[JobState]:
+    def listing(self, limit: int, finished: bool | None) -> list[JobState]:
         """The unfinished jobs, and then those that finished last."""
-        found = self._records.select("finished ORDER BY finished DESC LIMIT ?", limit)
-        active = (job.state for job in self.active.values() if job.durable)
-        return [*active, *(record.state for record in found)][:limit]
+        found = [] if finished else [job.state for job in self.active.values()]
+        if finished is not False:
+            records = self._records.select("finished ORDER BY finished DESC LIMIT ?", limit)
+            found += (record.state for record in records)
+        return found[:limit]
+
+    def withdraw(self, job: Job, caller: str) -> None:
+        """Cancel a job, unless another caller wants it too."""
+        job.record.callers = [other for other in job.record.callers if other != caller]
+        if not job.record.callers and not job.waiting:
+            self.cancel(job)
+        elif job.durable:
+            self._records.amend(job.record)
 
     def cancel(self, job: Job) -> None:
         """Stop a job, or let the cache have a finished one's result."""
@@ -121,16 +144,39 @@ class Jobs:
         if job.durable:
             self._records.save(job.record, holds=[])
 
+    async def _submit(self, work: Work) -> Job:
+        """Start or join a job. It is done at once if the store has the answer."""
+        names = [source.name for source in work.sources]
+        state = JobState(kind=work.kind, names=names, options=work.options)
+        job = Job(Record(state=state, work=work, callers=[]), durable=False)
+        if await self.steps.recall(job.record):
+            self._end(job, "done")
+            return job
+        for twin in self._twins({keys.task(work)}):
+            if (twin.work.view, twin.state.names) == (work.view, names):
+                for name in work.uploads:
+                    self._store.remove(name)
+                return twin
+        self.admit(work.edges)
+        self._start(job)
+        return job
+
+    def _twins(self, tasks: set[str]) -> list[Job]:
+        """The unfinished jobs with this task, the oldest first."""
+        return [job for job in self.active.values() if job.tasks & tasks and not job.state.finished]
+
     def _start(self, job: Job) -> None:
-        stored = (file_name(source.graph) for source in job.work.sources if source.graph)
-        job.holds = self._store.holds[job.state.id] = {*stored, *_uploads(job)}
+        job.tasks.add(keys.task(job.work))
+        job.holds = self._store.holds[job.state.id] = {*_graph_files(job), *job.work.uploads}
         self.active[job.state.id] = job
         job.update(status="queued", phase="queued", progress=0)
         job.task = asyncio.create_task(self._run(job))
 
     async def _run(self, job: Job) -> None:
-        turn = Turn(job.work.edges, created=job.state.created.timestamp())
+        turn = Turn(job.work.edges, job.state.created.timestamp(), _graph_files(job))
         try:
+            if await self._follow(job):
+                return self._end(job, "done")
             devices = None if job.work.kind == UPLOAD else await self.steps.place(job.work)
             while True:
                 try:
@@ -145,6 +191,18 @@ class Jobs:
                 log.exception("A job failed", extra={"job": job.state.id})
             self._end(job, "failed", error)
 
+    async def _follow(self, job: Job) -> bool:
+        """Wait while an older job has the same task, and say whether the store has the answer."""
+        if self._twins(job.tasks)[0] is job:
+            return False
+        while (leader := self._twins(job.tasks)[0]) is not job:
+            job.update(**leader.state.model_dump(include={"status", "phase", "progress"}))
+            await leader.changed.wait()
+        job.update(status="queued", phase="queued", progress=0)
+        is_done = await self.steps.recall(job.record)
+        job.holds.update(_graph_files(job), filter(None, [job.record.result]))
+        return is_done
+
     async def _attempt(self, job: Job, worker: Worker, devices: object) -> None:
         job.update(status="running", phase="starting", started=now())
         worker.on_progress = lambda phase, share: job.update(phase=phase, progress=share)
@@ -154,6 +212,7 @@ class Jobs:
             for source in job.work.sources:
                 if source.graph is None:
                     holds.add(file_name(await self.steps.read(source, job.work, worker)))
+                    job.tasks.add(keys.task(job.work))
                     job.update()
                     upload, source.upload = source.upload or "", None
                     if job.durable:
@@ -184,7 +243,7 @@ class Jobs:
             if job.durable:
                 self._records.save(job.record, [] if error else job.holds)
             self.active.pop(job.state.id, None)
-            for name in _uploads(job):
+            for name in job.work.uploads:
                 self._store.remove(name)
 
     async def _tidy(self) -> None:
@@ -194,8 +253,9 @@ class Jobs:
             with suppress(errors.StorageError):
                 self._records.expire()
                 self._store.trim()
+            self._graphs.loaded.prune()
             await asyncio.sleep(TIDY_SECONDS)
 
 
-def _uploads(job: Job) -> list[str]:
-    return [source.upload for source in job.work.sources if source.upload]
+def _graph_files(job: Job) -> frozenset[str]:
+    return frozenset(file_name(source.graph) for source in job.work.sources if source.graph)

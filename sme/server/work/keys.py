@@ -25,7 +25,14 @@ def reading_options(work: Work) -> dict[str, Any]:
 
 def reading(source: Source, work: Work) -> str:
     """All but a file's content that decides what graph it gives. Its name may show its format."""
-    return _digest(source.name, reading_options(work))
+    table = work.node_table and (work.node_table.name, work.node_table.sha256)
+    return _digest(source.name, reading_options(work), table)
+
+
+def task(work: Work) -> str:
+    """What is to be done. Two jobs with the same task need one run."""
+    graphs = [source.graph or (source.sha256, reading(source, work)) for source in work.sources]
+    return _digest(work.kind, graphs, work.sizes, work.options, work.keep)
 
 
 def result(work: Work, devices: object) -> str:

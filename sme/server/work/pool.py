@@ -2,7 +2,7 @@
 
 Jobs take the regular places in the order in which they came. One spare worker serves small graphs
 alone. Size does not tell how long a job will take, so a job that lingers on the spare while a
-newcomer waits is sent back to the queue.
+newcomer waits is sent back to the queue. Of the idle workers, a job gets one that has its graphs.
 """
 
 import asyncio
@@ -29,14 +29,15 @@ class Turn:
 
     edges: int
     created: float
+    graphs: frozenset[str] = frozenset()  # the names of their files
     fresh: bool = True
     regular: bool = False
     started: float = 0.0
 
 
 class Pool:
-    def __init__(self, places: int) -> None:
-        self._places = places
+    def __init__(self, places: int, graph_memory: float) -> None:
+        self._places, self._graph_memory = places, graph_memory
         self._idle: list[Worker] = []
         self._waiting: dict[Turn, asyncio.Future[Worker]] = {}
         self._running: dict[Worker, Turn] = {}
@@ -98,7 +99,9 @@ class Pool:
                 self._warming[worker] = state
 
     def _grant(self, turn: Turn, *, regular: bool) -> None:
-        worker = self._idle.pop()  # the one that worked last has the most in its caches
+        # Among equals, the one that worked last has the most in its caches.
+        worker = max(reversed(self._idle), key=lambda idle: len(turn.graphs & idle.graphs))
+        self._idle.remove(worker)
         turn.regular, turn.started = regular, time.monotonic()
         self._running[worker] = turn
         self._waiting.pop(turn).set_result(worker)
@@ -110,7 +113,7 @@ class Pool:
     async def _keep_a_worker(self) -> None:
         warms_up = True
         while True:
-            worker = Worker()
+            worker = Worker(self._graph_memory)
             if warms_up:
                 self._warming[worker] = ""
             try:

@@ -14,7 +14,10 @@ STOP_SECONDS = 3  # a task that has not stopped by then is stuck in compiled cod
 MAX_REPLY_BYTES = 1 << 26  # an error message may quote a long line
 
 # The worker sees the modules that the server sees, and not the current folder.
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from sme.server.work.worker import main; main()"
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from sme.server.work.worker import main; main(float(sys.argv[1]))"
+)
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +27,9 @@ class Interrupted(Exception):
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, graph_memory: float) -> None:
+        self._graph_memory = graph_memory
+        self.graphs: frozenset[str] = frozenset()  # the files that it keeps loaded
         self.is_alive = False
         self.reply: asyncio.Future[dict[str, Any]] | None = None
         self.on_progress: Callable[[str, float], None] | None = None
@@ -33,7 +38,7 @@ class Worker:
     async def run(self, on_ready: Callable[["Worker"], None]) -> int:
         """Start the process, pass its messages on until it ends, and return its exit code."""
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-c", _BOOT, *sys.path),
+            *(sys.executable, "-c", _BOOT, str(self._graph_memory), *sys.path),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             limit=MAX_REPLY_BYTES,
@@ -91,6 +96,8 @@ class Worker:
         if "phase" in message:
             if self.on_progress:
                 self.on_progress(message["phase"], message["share"])
+        elif "loaded" in message:
+            self.graphs = frozenset(message["loaded"])
         elif self.reply:
             self.reply.set_result(message)
             if self._deadline:

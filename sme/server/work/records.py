@@ -30,6 +30,7 @@ class Work(BaseModel):
     kind: str
     sources: list[Source]
     options: dict[str, Any]
+    node_table: Source | None = None  # an upload that is read with each uploaded source
     sizes: list[int] | None = None  # of the graphs that stand side by side in the one source
     keep: bool = False
     view: dict[str, Any] = {}  # how the request wanted the result shown
@@ -37,6 +38,11 @@ class Work(BaseModel):
     @property
     def edges(self) -> int:
         return sum(source.edges for source in self.sources)
+
+    @property
+    def uploads(self) -> list[str]:
+        """The files that are still to be read."""
+        return [file.upload for file in (*self.sources, self.node_table) if file and file.upload]
 
 
 def now() -> datetime:
@@ -54,6 +60,8 @@ class JobState(BaseModel):
     graphs: list[str] = Field(
         default=[], description="The ids of its graphs, once they have been read."
     )
+    names: list[str] = Field(default=[], description="The names of its graphs.")
+    options: dict[str, Any] = Field(default={}, description="Those that are not the default.")
     created: datetime = Field(default_factory=now)
     started: datetime | None = None
     finished: datetime | None = None
@@ -64,6 +72,7 @@ class Record(BaseModel):
     state: JobState
     work: Work
     result: str | None = None  # the file's name
+    callers: list[str] = [""]  # who has the job's id and has not withdrawn; "" for all the nameless
 
 
 class Records:
@@ -75,12 +84,17 @@ class Records:
     def save(self, record: Record, holds: Iterable[str]) -> None:
         """Write a job down, with the files that must stay in the cache for it."""
         job, finished = record.state.id, record.state.finished
-        text = json.dumps(record.model_dump(), default=str)
         with self._store.transaction() as database:
             database.execute("DELETE FROM jobs WHERE id = ?", (job,))
-            row = job, finished and finished.timestamp(), text
+            row = job, finished and finished.timestamp(), _text(record)
             database.execute("INSERT INTO jobs VALUES (?, ?, ?)", row)
             database.executemany("INSERT INTO holds VALUES (?, ?)", ((job, name) for name in holds))
+
+    def amend(self, record: Record) -> None:
+        """Write a job down again, and leave its files held as they are."""
+        with self._store.transaction() as database:
+            row = _text(record), record.state.id
+            database.execute("UPDATE jobs SET record = ? WHERE id = ?", row)
 
     def select(self, condition: str, *values: object) -> list[Record]:
         rows = self._store.query(f"SELECT record FROM jobs WHERE {condition}", *values)
@@ -90,3 +104,7 @@ class Records:
         with self._store.transaction() as database:
             oldest = time.time() - self._keep_seconds
             database.execute("DELETE FROM jobs WHERE finished < ?", (oldest,))
+
+
+def _text(record: Record) -> str:
+    return json.dumps(record.model_dump(), default=str)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sme.errors import DeviceError
 from sme.server import monitoring
-from sme.server.storage.graphs import Graphs, file_name
+from sme.server.storage.graphs import Copy, Graphs, file_name
 from sme.server.storage.store import Store
 from sme.server.work import keys
 from sme.server.work.pool import Pool, Turn
@@ -45,7 +45,7 @@ class Steps:
                 source.graph, source.upload = graph, None
                 source.edges = self._graphs.get(graph).size
                 if work.keep:
-                    self._graphs.keep(graph)
+                    self._graphs.keep(graph, _copy(source, work))
         if not all(source.graph for source in work.sources):
             return False
         if work.kind == UPLOAD:
@@ -63,16 +63,9 @@ class Steps:
                 options=keys.reading_options(work),
                 output=output,
             )
-            graph: str = facts["id"]
-            if (known := self._store.find(file_name(graph))) and not work.keep:
-                facts["name"] = known.facts["graph"]["name"]
-            self._store.add(
-                file_name(graph),
-                output,
-                kept=work.keep,
-                sha256=source.sha256,
-                facts={"graph": facts, "reading": keys.reading(source, work)},
-            )
+            copy = _copy(source, work) if work.keep else None
+            self._graphs.add(output, facts, source.sha256, keys.reading(source, work), copy)
+        graph: str = facts["id"]
         source.graph = graph
         return graph
 
@@ -99,3 +92,8 @@ class Steps:
             return None
         monitoring.RESULTS.labels("stored").inc()
         return name
+
+
+def _copy(source: Source, work: Work) -> Copy:
+    table = work.node_table.name if work.node_table else None
+    return Copy(name=source.name, options=keys.reading_options(work), node_table=table)

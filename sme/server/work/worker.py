@@ -23,6 +23,7 @@ from sme.errors import DeviceError, LimitError, NotFoundError, ServerError, SmeE
 from sme.graphs import GraphOptions, read_stream
 from sme.measures.registry import KINDS
 from sme.server.storage import disk, graphfile
+from sme.server.storage.loaded import Loaded
 from sme.server.work.warmup import WarmUp
 
 REPORT_SECONDS = 0.1  # no eye follows a bar more closely
@@ -34,8 +35,9 @@ class Stopped(BaseException):
 
 
 class Tasks:
-    def __init__(self, send: Callable[..., None]) -> None:
+    def __init__(self, send: Callable[..., None], graph_memory: float) -> None:
         self.stop = threading.Event()
+        self.loaded = Loaded(functools.partial(graphfile.load, to_compute=True), graph_memory)
         self._send, self._phase, self._reported = send, "", 0.0
 
     def devices(self) -> list[dict[str, Any]]:
@@ -59,7 +61,8 @@ class Tasks:
         scheduler: str | None,
         output: str,
     ) -> None:
-        graphs = [graphfile.load(Path(path), to_compute=True) for path in paths]
+        graphs = [self.loaded.get(Path(path)) for path in paths]
+        self._send(loaded=self.loaded.prune())
         if sizes is not None:
             graphs = graphfile.split(graphs[0], sizes)
         if scheduler:
@@ -113,7 +116,7 @@ def _cluster(scheduler: str) -> Any:
     return _connect(scheduler)
 
 
-def main() -> None:
+def main(graph_memory: float) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server decides when its workers end
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # a driver's chatter must not pass for a reply
@@ -141,7 +144,7 @@ def main() -> None:
                     others = state
         os._exit(0)
 
-    tasks, warm_up = Tasks(send), WarmUp()
+    tasks, warm_up = Tasks(send, graph_memory), WarmUp()
     threading.Thread(target=listen, daemon=True).start()
     send(ready=True)
     while True:
@@ -151,5 +154,6 @@ def main() -> None:
             else:
                 warm_up.advance(lambda: False, lambda: not inbox.empty())
         except queue.Empty:
+            tasks.loaded.prune()
             if others:
                 warm_up.advance(lambda: others == "calm", lambda: not inbox.empty())
