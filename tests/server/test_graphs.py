@@ -45,14 +45,14 @@ def test_each_copy_keeps_its_name_and_the_graph_goes_with_the_last(server):
     def copies():
         return server.http.get(f"/v1/graphs/{graph}").json()["copies"]
 
-    text = "u,v\ncopy,cat\n"
+    text = "from,to\ncopy,cat\n"
     graph = server.store(text, name="first.csv")
-    assert graph == server.store(text, name="second.csv", source="u", target="v")
+    assert graph == server.store(text, name="second.csv", header=True)
     server.store(text, name="in passing.csv", keep=False)
     server.store(text, name="first.csv")
     assert [(copy["name"], copy["options"]) for copy in copies()] == [
         ("first.csv", {}),
-        ("second.csv", {"source": "u", "target": "v"}),
+        ("second.csv", {"header": True}),
     ]
     first, second = (f"/v1/graphs/{graph}/copies/{copy['id']}" for copy in copies())
     assert [server.http.delete(first).status_code for _ in "12"] == [204, 404]

@@ -24,9 +24,13 @@ class Copy(BaseModel):
     """A file that was stored. Files with the same content are copies of one graph."""
 
     name: str
-    options: dict[str, Any] = Field({}, description="The reading options that it came with.")
-    node_table: str | None = Field(None, description="The name of its table of nodes.")
-    columns: dict[str, str] = Field({}, description="Those taken as source, target and weight.")
+    options: dict[str, Any] = Field(
+        default={}, description="The reading options that it came with."
+    )
+    node_table: str | None = Field(default=None, description="The name of its table of nodes.")
+    columns: dict[str, str] = Field(
+        default={}, description="Those taken as source, target and weight."
+    )
     created: datetime = Field(default_factory=lambda: datetime.now(timezone.utc))
 
     @computed_field  # type: ignore[prop-decorator]
