@@ -23,15 +23,20 @@ ON_FPGA = DEVICE == "fpga"  # which has one layout and one product
 
 @pytest.fixture(scope="session")
 def opencl_device():
-    named = (device for device in find_devices() if DEVICE in (None, device.kind, device.name))
-    working = [device for device in named if device.problem is None]
-    assert working, f"The tests need an OpenCL device, such as `make test` installs: {devices()}"
-    return working[0]
+    device = next((device for device in find_devices(DEVICE) if device.problem is None), None)
+    assert device, f"The tests need an OpenCL device, such as `make test` installs: {devices()}"
+    return device
 
 
 @pytest.fixture(params=["fpga layout"] if ON_FPGA else LAYOUTS)
 def layout(request, opencl_device, monkeypatch):
-    """Make the default device use each layout in turn."""
+    """Make the default device use each layout in turn. A real GPU runs only its own."""
+    if (
+        request.param == "cpu layout"
+        and opencl_device.kind == "gpu"
+        and not opencl_device.is_emulated
+    ):
+        pytest.skip("the device is a GPU")
     monkeypatch.setattr(opencl_device, "layout", LAYOUTS.get(request.param, opencl_device.layout))
     return opencl_device.layout
 

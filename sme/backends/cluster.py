@@ -6,6 +6,7 @@ sent data along with a lost worker, so its part is handed to another here.
 
 import contextlib
 import functools
+import itertools
 import math
 import queue
 import threading
@@ -15,6 +16,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import distributed
+from distributed.comm import get_address_host
 
 from sme.backends.choice import open_backend
 from sme.backends.memory import USUAL_MIN_WIDTH
@@ -72,6 +74,7 @@ class Copy:
     precision: Precision
     device: str | None
     memory: float | None
+    local_rank: int = 0  # the worker's number among those of its machine
 
     def run(self, job: Job[Value], columns: range) -> tuple[Value, float]:
         """The task's result on these columns, and the work that it took."""
@@ -82,19 +85,31 @@ class Copy:
 
     @functools.cached_property
     def _operator(self) -> Operator:
-        return open_backend(self.device, self.memory, Progress()).load(self.matrix, self.precision)
+        backend = open_backend(self.device, self.memory, Progress(), local_rank=self.local_rank)
+        return backend.load(self.matrix, self.precision)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Copy, (self.matrix, self.precision, self.device, self.memory)
+        return Copy, (self.matrix, self.precision, self.device, self.memory, self.local_rank)
 
 
 _device_in_use = threading.Lock()  # one part keeps a device busy
+
+
+def local_ranks(addresses: Sequence[str], before: dict[str, int]) -> dict[str, int]:
+    """Number each machine's workers from 0. A new one takes a number that a lost one has freed."""
+    ranks = {address: rank for address, rank in before.items() if address in addresses}
+    for address in sorted(set(addresses) - set(ranks)):
+        host = get_address_host(address)
+        taken = {rank for other, rank in ranks.items() if get_address_host(other) == host}
+        ranks[address] = next(rank for rank in itertools.count() if rank not in taken)
+    return ranks
 
 
 class Workers:
     def __init__(self, client: Any, copy: Copy, progress: Progress) -> None:
         self._client, self._copy, self._progress = client, copy, progress
         self._copies: dict[str, Any] = {}  # by the worker's address. Dropping one frees it
+        self._ranks: dict[str, int] = {}
 
     def split(self, probes: Probes, block_width: int) -> list[range]:
         count, columns = max(len(self._client.nthreads()), 1), probes.columns
@@ -112,7 +127,8 @@ class Workers:
         sent: dict[str, Any] = {}
         ended: queue.SimpleQueue[str] = queue.SimpleQueue()
         while waiting or running:
-            for worker in self._addresses():
+            self._ranks = local_ranks(self._addresses(), self._ranks)
+            for worker in self._ranks:
                 if waiting and worker not in running:
                     with contextlib.suppress(OSError, TimeoutError):  # it has just gone
                         future = self._submit(worker, sent, Job(task, probes), parts[waiting[0]])
@@ -140,7 +156,8 @@ class Workers:
         return [results[index] for index in range(len(parts))]
 
     def _submit(self, worker: str, sent: dict[str, Any], job: Job[Any], columns: range) -> Any:
-        for store, value in (self._copies, self._copy), (sent, job):
+        copy = replace(self._copy, local_rank=self._ranks[worker])
+        for store, value in (self._copies, copy), (sent, job):
             if worker not in store:
                 (store[worker],) = self._client.scatter([value], [worker], hash=False, timeout=2)
         return self._client.submit(

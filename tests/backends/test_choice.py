@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 import sme
 from sme.backends import Probes, open_backend
-from sme.backends.opencl import tuning
+from sme.backends.opencl import programs, tuning
 from sme.backends.opencl.layout import GPU
 from sme.core.progress import Progress, say_once
 
@@ -75,7 +75,7 @@ class TestTuning:
         monkeypatch.setattr(tuning, "TRIAL_ROWS", 512)
         monkeypatch.setattr(tuning, "WIDTHS", (64, 16))
         monkeypatch.setattr(tuning, "WORK_GROUPS", (128,))
-        monkeypatch.setattr(tuning, "user_cache_path", lambda name: tmp_path / "cache" / name)
+        monkeypatch.setattr(programs, "user_cache_path", lambda name: tmp_path / "cache" / name)
         return tmp_path / "cache"
 
     def test_it_runs_once_and_its_choice_is_used(self, cache, reference):

@@ -21,7 +21,7 @@ JOBS = {
     "diagonal": lambda **on: sme.diagonal(MATRIX / 4, np.cosh, **on).values,
     "entries": lambda **on: sme.entries(MATRIX / 8, np.exp, PAIRS, rtol=0.1, **on).values,
     "trace": lambda **on: sme.trace(MATRIX, np.cos, rtol=0.02, **on).value,
-    "spectrogram": lambda **on: sme.spectrogram(MATRIX, rtol=5e-4, device="cpu", **on).counts,
+    "spectrogram": lambda **on: sme.spectrogram(MATRIX, rtol=5e-4, **on).counts,
     "features": lambda **on: sme.random_walk_returns(MATRIX, 8, **on),
 }
 

@@ -151,5 +151,5 @@ def test_bad_settings(sme, generated, variable, value, message):
 def test_a_stuck_pipeline_times_out(sme, binary, generated):
     starved = binary("place < num_entries", "place < num_entries - 1")
     done = sme("centrality", generated, **starved, SME_FPGA_TIMEOUT=2)
-    assert done.returncode == 1
+    assert done.returncode == 2
     assert "did not finish a term in 2 s" in done.stderr

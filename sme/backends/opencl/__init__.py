@@ -2,6 +2,6 @@
 
 import os
 
-# Drivers cache builds themselves. pyopencl's own cache fails on a stale entry or a read-only
-# home, and it reads this switch when it is first imported.
+# pyopencl's own caches fail on a stale lock or a read-only home, so `programs` keeps the builds.
+# pyopencl reads this switch when it is first imported.
 os.environ.setdefault("PYOPENCL_NO_CACHE", "1")

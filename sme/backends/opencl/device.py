@@ -2,51 +2,72 @@
 
 import functools
 import threading
-import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
 import pyopencl as cl
 
 from sme import kernels
+from sme.backends.info import DeviceInfo
+from sme.backends.memory import MEBIBYTE
 from sme.backends.opencl.layout import CPU, GPU
-from sme.errors import DeviceError
+from sme.backends.opencl.loader import VENDORS
+from sme.backends.opencl.programs import built, built_once
+from sme.errors import DeviceError, SmeError
 
-TRIAL_WIDTH = 64  # any width shows whether the compiler works; this one is likely to be reused
 EMULATORS = "Emulation", "Simulator"  # in the names of Intel's FPGA emulator and of Oclgrind
 
 _KINDS = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu", cl.device_type.ACCELERATOR: "fpga"}
 
 
 def kind_of(handle: cl.Device) -> str:
-    return next((kind for bit, kind in _KINDS.items() if handle.type & bit), "other")
+    with suppress(cl.Error):
+        return next((kind for bit, kind in _KINDS.items() if handle.type & bit), "other")
+    return "other"
 
 
 class Device:
-    """One OpenCL device, shared by all threads."""
+    """One OpenCL device, shared by all threads. `trial` raises unless it computes rightly."""
 
-    def __init__(self, handle: cl.Device, name: str) -> None:
+    def __init__(self, handle: cl.Device, name: str, trial: Callable[["Device"], None]) -> None:
         self.handle, self.name, self.kind = handle, name, kind_of(handle)
+        self.driver = f"{handle.platform.name} {handle.driver_version}"
+        self.vendor = next((each.name for each in VENDORS if each.pci_id == handle.vendor_id), None)
+        self.is_integrated = self.kind == "gpu" and _shares_host_memory(handle)
         self.is_emulated = any(word in name for word in EMULATORS)
         self.layout = CPU if self.kind == "cpu" else GPU
         self.has_float64 = "cl_khr_fp64" in handle.extensions
         self.memory, self.max_buffer = handle.global_mem_size, handle.max_mem_alloc_size
+        self.compute_units, self._trial = handle.max_compute_units, trial
         self._programs: dict[str, cl.Program] = {}
         self._lock, self._of_thread = threading.RLock(), threading.local()
 
-    @property
-    def driver(self) -> str:
-        return f"{self.handle.platform.name} {self.handle.driver_version}"
-
     @functools.cached_property
     def problem(self) -> str | None:
-        """Why the device is of no use. Some drivers list a device and then fail every build."""
+        """Why the device is of no use. None once it has passed its trial."""
         try:
             self._try()
-        except DeviceError as error:
-            return str(error)
+        except (SmeError, cl.Error) as error:
+            return " ".join(str(error).split()).rstrip(".")
         return None
+
+    @property
+    def info(self) -> DeviceInfo:
+        return DeviceInfo(
+            self.name,
+            self.kind,
+            self.driver,
+            self.memory // MEBIBYTE,
+            self.has_float64,
+            self.problem,
+            self.is_emulated,
+            self.compute_units,
+            self.is_integrated,
+            self.vendor,
+            _pci_address(self.handle),
+        )
 
     @property
     def context(self) -> cl.Context:
@@ -85,12 +106,14 @@ class Device:
         return cast(dict[Any, Any], vars(self._of_thread).setdefault(name, {}))
 
     def _try(self) -> None:
-        self._program(self.layout.build_options(TRIAL_WIDTH, np.float32))
+        self._trial(self)
 
     def _build(self, options: str) -> cl.Program:
+        source = kernels.source(kernels.FUSED)
         if "Oclgrind" in self.name:  # 21.10 has no instructions for these two hints
             options += " -Drestrict= -D__builtin_prefetch=(void)"
-        return built(lambda: cl.Program(self.context, kernels.source(kernels.FUSED)), options)
+            return built(lambda: cl.Program(self.context, source), options)
+        return built_once(self.context, source, options)
 
     def _kernel(self, name: str, options: str, arguments: Sequence[Any]) -> tuple[cl.Kernel, int]:
         """This thread's copy of a kernel: threads that share one mix up its arguments."""
@@ -106,7 +129,10 @@ class Device:
 
     @functools.cached_property
     def _context(self) -> cl.Context:
-        return cl.Context([self.handle])
+        try:
+            return cl.Context([self.handle])
+        except cl.Error as error:
+            raise DeviceError(f"it is busy, or its memory is full ({error})") from error
 
     def _program(self, options: str) -> cl.Program:
         with self._lock:
@@ -115,16 +141,20 @@ class Device:
             return self._programs[options]
 
 
-def built(
-    create: Callable[[], cl.Program], options: str, failure: str = "the kernels do not build"
-) -> cl.Program:
-    """Create a program and build it, or say in one line why that fails."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", cl.CompilerWarning)
-            (program := create()).build(options)
-    except cl.Error as error:
-        lines = str(error).splitlines()
-        reason = next((line for line in lines if "error" in line), lines[0].partition(" - ")[0])
-        raise DeviceError(f"{failure}: {reason.strip()}") from error
-    return program
+def _pci_address(handle: cl.Device) -> str | None:
+    """NVIDIA's slot is the device's number. AMD does not tell the domain."""
+    with suppress(cl.Error):
+        if "cl_nv_device_attribute_query" in handle.extensions:
+            domain, bus, slot = handle.pci_domain_id_nv, handle.pci_bus_id_nv, handle.pci_slot_id_nv
+            return f"{domain:04x}:{bus:02x}:{slot:02x}"
+        if "cl_amd_device_attribute_query" in handle.extensions:
+            place = handle.topology_amd
+            return f"{place.bus & 0xFF:02x}:{place.device & 0xFF:02x}"  # they are signed bytes
+    return None
+
+
+def _shares_host_memory(handle: cl.Device) -> bool:
+    """Since OpenCL 2.0, a driver need not answer."""
+    with suppress(cl.Error):
+        return bool(handle.host_unified_memory)
+    return False

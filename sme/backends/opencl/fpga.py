@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,8 @@ import numpy as np
 import pyopencl as cl
 
 from sme.backends.opencl.design import Design, Signature, setting, variable
-from sme.backends.opencl.device import Device, built
+from sme.backends.opencl.device import Device
+from sme.backends.opencl.programs import built
 from sme.errors import DeviceError
 
 TIMEOUT_SECONDS = 60  # for one term: a board should take less for two billion nonzeros
@@ -19,8 +20,8 @@ MAX_POLL_SECONDS = 0.005
 
 
 class Fpga(Device):
-    def __init__(self, handle: cl.Device, name: str) -> None:
-        super().__init__(handle, name)
+    def __init__(self, handle: cl.Device, name: str, trial: Callable[[Device], None]) -> None:
+        super().__init__(handle, name, trial)
         self.has_float64 = False
         self.pipeline = threading.Lock()  # all threads share the channels
         self._is_stuck = False
@@ -62,6 +63,7 @@ class Fpga(Device):
         self._timeout = setting("timeout", TIMEOUT_SECONDS)
         self.layout = self._design.layout
         self._check(self._describe())
+        super()._try()
 
     @property
     def _binary(self) -> str | None:

@@ -1,6 +1,5 @@
 """Time a GPU's block widths and work-group sizes once, and remember the best."""
 
-import hashlib
 import itertools
 import json
 import tempfile
@@ -12,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 from scipy.sparse import csr_array
 
 from sme import kernels
 from sme.backends.opencl.device import Device
 from sme.backends.opencl.layout import Layout
+from sme.backends.opencl.programs import cache_file
 from sme.backends.probes import Probes
 from sme.backends.protocol import Backend
 from sme.core.arrays import Matrix
@@ -40,7 +39,7 @@ def tuned_layout(device: Device, matrix: Matrix, backend: Callable[[Layout], Bac
     """
     if device.layout.whole_rows or device.is_emulated or matrix.nnz < MIN_ENTRIES:
         return device.layout
-    path = _record_of(device)
+    path = cache_file("tuning-{}.json", device.handle, kernels.source(kernels.FUSED))
     with _lock, suppress(OSError):
         if (choice := _recall(path)) is None:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -50,13 +49,6 @@ def tuned_layout(device: Device, matrix: Matrix, backend: Callable[[Layout], Bac
                 draft.replace(path)
         return _with(device.layout, *choice)
     return device.layout
-
-
-def _record_of(device: Device) -> Path:
-    """Another driver, or other kernels, may have another best."""
-    identity = device.name, device.driver, kernels.source(kernels.FUSED)
-    digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
-    return user_cache_path("sme") / f"tuning-{digest}.json"
 
 
 def _recall(path: Path) -> tuple[int, int] | None:
