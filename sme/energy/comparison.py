@@ -13,10 +13,11 @@ from pydantic import Field
 from sme.backends import DeviceInfo, devices, open_backend
 from sme.core.options import accepts
 from sme.core.progress import Progress, reporting
+from sme.energy import coverage
 from sme.energy.meter import read_meter
 from sme.energy.report import EnergyReport, Run
-from sme.energy.sensors import find_sensors, recording
-from sme.energy.traces import Span
+from sme.energy.sensors import Sensor, find_sensors, recording
+from sme.energy.traces import WINDOWS_PER_SPAN, Span, Unmeasured, check_pace
 from sme.energy.trials import Job, Outcome, Trial, in_new_process
 from sme.errors import DeviceError, InputError, SmeError
 from sme.graphs import Graph, GraphLike, as_graph
@@ -25,6 +26,7 @@ from sme.measures.centrality import CentralityOptions
 # The least length of a repeat: a wall meter gives a sample a second, and a clock needs little.
 METER_SECONDS, SENSOR_SECONDS, CLOCK_SECONDS = 10.0, 2.0, 0.1
 METER_LAG = 0.3  # of a repeat: the time for a meter to write its last samples
+SETTLING = 0.5  # of a repeat: the time for the devices to come to rest after their listing
 LISTING_SECONDS = 300  # it builds the kernels on each device
 METER_ADVICE = 'An external meter: have it log time,watts to a file, and pass meter="log.csv".'
 
@@ -42,10 +44,23 @@ class EnergyOptions(CentralityOptions):
         ),
     ] = None
     time_limit: Annotated[
-        float, Field(gt=0, le=1e6, description="The seconds after which a device is given up.")
+        float,
+        Field(
+            gt=0,
+            le=1e6,
+            description="A device is given up so many seconds after its repeats were due.",
+        ),
     ] = 600.0
     meter: Annotated[
         Path | None, Field(description="The CSV file that an external power meter is logging to.")
+    ] = None
+    sensors: Annotated[
+        list[str] | None,
+        Field(
+            min_length=1,
+            description="The sensors to add up, as `sme devices --sensors` names them. By default "
+            "those of the device that runs.",
+        ),
     ] = None
 
 
@@ -65,16 +80,25 @@ def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
         raise InputError("The graph has no edges, so there is no work to measure.")
     if options.cluster:
         raise InputError("The sensors measure this machine alone. Leave out cluster=.")
-    if options.meter:
-        read_meter(options.meter)  # a bad log should fail before the work
-    sensors, advice = ([], []) if options.meter else find_sensors()
-    usual = METER_SECONDS if options.meter else SENSOR_SECONDS if sensors else CLOCK_SECONDS
-    job = Job(graph, options, options.repeats, options.min_seconds or usual)
+    if options.meter and options.sensors:
+        raise InputError("A meter's log is used alone. Leave out meter= or sensors=.")
+    log = read_meter(options.meter) if options.meter else None  # a bad one fails before the work
+    sensors, advice = ([], []) if log else find_sensors()
+    choice = coverage.of_choice(options.sensors, sensors) if options.sensors else None
     chosen = in_new_process(functools.partial(_chosen, options.device), LISTING_SECONDS)
+    covered = {
+        device: coverage.of_log(device, log)
+        if log
+        else choice or coverage.of_device(device, sensors)
+        for device in chosen
+    }
+    used = [each for each in sensors if any(each.name in own.names for own in covered.values())]
+    job = Job(graph, options, options.repeats, _repeat_seconds(options, used))
     trials = list(_trials(chosen))
 
-    with recording(sensors) as traces, reporting(options.progress) as progress:
+    with recording(used) as traces, reporting(options.progress) as progress:
         progress.begin("measuring idle power", 1)
+        time.sleep(SETTLING * job.min_seconds)
         start = time.time()
         time.sleep(job.min_seconds)
         idle = Span(start, time.time())
@@ -85,9 +109,30 @@ def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
         time.sleep(METER_LAG * job.min_seconds)
         traces.append(read_meter(options.meter))
     else:
+        spare = (s for s in sensors if s.part == "machine" and not s.problem and s not in used)
+        advice += (
+            f'{each.name}: it counts only if you pass sensors="{each.name}".' for each in spare
+        )
         advice.append(METER_ADVICE)
-    runs = (Run.of(*pair, traces, idle) for pair in zip(trials, outcomes, strict=True))
+    by_name = {trace.name: trace for trace in traces}
+    runs = (
+        Run.of(trial, outcome, covered[trial.device], by_name, idle)
+        for trial, outcome in zip(trials, outcomes, strict=True)
+    )
     return EnergyReport(tuple(runs), graph.summary(options), tuple(traces), idle, tuple(advice))
+
+
+def _repeat_seconds(options: EnergyOptions, sensors: list[Sensor]) -> float:
+    """Unasked, no sensor is given longer than a wall meter. One that was chosen must keep up."""
+    needs = [WINDOWS_PER_SPAN * sensor.window for sensor in sensors]
+    usual = METER_SECONDS if options.meter else SENSOR_SECONDS if sensors else CLOCK_SECONDS
+    seconds = options.min_seconds or max([usual, *(s for s in needs if s <= METER_SECONDS)])
+    try:
+        for sensor in sensors if options.sensors else ():
+            check_pace(sensor.name, sensor.window, seconds)
+    except Unmeasured as reason:
+        raise InputError(f"{reason}.") from None
+    return seconds
 
 
 def _chosen(name: str | None) -> list[DeviceInfo]:
@@ -113,6 +158,7 @@ def _outcomes(
 ) -> Iterator[Outcome | str]:
     """For each trial, what was measured or else why not. One failure does not end the others."""
     progress.begin("comparing the devices", len(trials))
+    seconds = time_limit + job.repeats * job.min_seconds
     for trial in trials:
         options = dataclasses.replace(job.options, device=trial.device.name, progress=False)
         if not trial.device.float64:  # or SciPy would do part of the work under its name
@@ -122,7 +168,7 @@ def _outcomes(
         try:
             if trial.method == "published" and job.reference is None:
                 raise DeviceError("There is no accurate result to compare it with.")
-            yield (outcome := in_new_process(call, time_limit, one_thread=trial.threads == 1))
+            yield (outcome := in_new_process(call, seconds, one_thread=trial.threads == 1))
             if job.reference is None:
                 job = dataclasses.replace(job, reference=outcome.log_values)
         except SmeError as error:

@@ -2,13 +2,15 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sme.energy.traces import PowerTrace, Span, Unmeasured, covering
+from sme.energy.coverage import Coverage
+from sme.energy.traces import PowerTrace, Span, Unmeasured
 from sme.energy.trials import Method, Outcome, Trial
 from sme.graphs.graph import GraphSummary
 from sme.results.display import Printable, align
@@ -36,6 +38,7 @@ class Run:
     watts_spread: float | None = None
     joules: float | None = None
     joules_spread: float | None = None
+    host_joules: float | None = None  # the CPU's share of a job on a card, on top of `joules`
     idle_watts: float | None = None
     sensors: tuple[str, ...] = ()
     spans: tuple[Span, ...] = ()  # of the repeats
@@ -43,7 +46,12 @@ class Run:
 
     @classmethod
     def of(
-        cls, trial: Trial, outcome: Outcome | str, traces: Sequence[PowerTrace], idle: Span
+        cls,
+        trial: Trial,
+        outcome: Outcome | str,
+        coverage: Coverage,
+        traces: Mapping[str, PowerTrace],
+        idle: Span,
     ) -> "Run":
         """Energy to solution is the time, times the power above idle."""
         device = trial.device
@@ -52,13 +60,12 @@ class Run:
             return dataclasses.replace(run, problem=outcome)
         spans, jobs, cpu_seconds = zip(*outcome.repeats, strict=True)
         seconds = np.array([span.seconds for span in spans]) / jobs
-        figures = _summary("seconds", seconds)
+        figures, moments = _summary("seconds", seconds), (idle, *spans)
         try:
-            on_host = device.emulated or device.kind == "scipy"
-            used = covering(traces, "cpu" if on_host else device.kind)
-            resting, *working = (sum(t.mean_watts(span) for t in used) for span in (idle, *spans))
+            used = _mean_watts(coverage, traces, moments)
+            resting, *working = np.sum(list(used.values()), axis=0).tolist()
             watts = np.array(working) - resting
-            figures |= {"idle_watts": resting, "sensors": tuple(trace.name for trace in used)}
+            figures |= {"idle_watts": resting, "sensors": tuple(used)}
             if watts.min() <= LEAST_RISE * resting:
                 raise Unmeasured(
                     f"a repeat drew {watts.min():+.2g} W beside the {resting:.3g} W at idle. "
@@ -67,6 +74,10 @@ class Run:
             figures |= _summary("watts", watts) | _summary("joules", watts * seconds)
         except Unmeasured as reason:
             figures["problem"] = f"The energy is not known: {reason}."
+        with suppress(Unmeasured):
+            if host := list(_mean_watts(Coverage(coverage.host), traces, moments).values()):
+                resting, *working = np.sum(host, axis=0)
+                figures["host_joules"] = float(np.mean(np.subtract(working, resting) * seconds))
         return dataclasses.replace(
             run,
             error=outcome.error,
@@ -88,28 +99,38 @@ class EnergyReport(Printable):
     graph: GraphSummary
     traces: tuple[PowerTrace, ...]
     idle: Span
-    advice: tuple[str, ...]  # on the sensors that could not be read
+    advice: tuple[str, ...]  # on getting more sensors
 
     def describe(self) -> str:
         lines = [str(self.graph)]
         lines += dict.fromkeys(
-            f"Measured by {', '.join(run.sensors)}; idle at {run.idle_watts:.3g} W."
+            f"{run.device}: measured by {', '.join(run.sensors)}; idle at {run.idle_watts:.3g} W."
             for run in self.runs
             if run.sensors
         )
         lines += dict.fromkeys(
-            f"{run.label}: {run.problem}" for run in self.runs if run.problem and self._is_odd(run)
+            f"{run.label if run.seconds is None else run.device}: {run.problem}"
+            for run in self.runs
+            if run.problem
         )
         if any(run.emulated for run in self.runs):
             lines.append("An emulator's figures are the CPU's. They say nothing about a board.")
-        if not self.traces:
-            lines.append("No power sensor can be read, so watts and joules are not known.")
         if any(run.joules is None for run in self.runs):
             lines += (f"  {line}" for line in self.advice)
         return "\n".join(lines)
 
     def table(self) -> str:
-        header = "device", "method", "95% within", "set-up s", "s", "CPU s", "dynamic W", "J"
+        header = (
+            "device",
+            "method",
+            "95% within",
+            "set-up s",
+            "s",
+            "CPU s",
+            "dynamic W",
+            "J",
+            "host J",
+        )
         rows = [
             (
                 run.label,
@@ -120,10 +141,12 @@ class EnergyReport(Printable):
                 _figure(run.cpu_seconds),
                 _figure(run.watts, run.watts_spread),
                 _figure(run.joules, run.joules_spread),
+                _figure(run.host_joules),
             )
             for run in self.runs
         ]
-        return align([header, *rows], text_column=0)
+        shown = slice(None if any(run.host_joules is not None for run in self.runs) else -1)
+        return align([row[shown] for row in (header, *rows)], text_column=0)
 
     def to_dict(self) -> dict[str, Any]:
         """What `sme energy --json` prints. An error past float64 is None."""
@@ -139,9 +162,18 @@ class EnergyReport(Printable):
 
         return draw(self, figure)
 
-    def _is_odd(self, run: Run) -> bool:
-        """With no sensor at all, one line explains every run that has a time."""
-        return bool(self.traces) or run.seconds is None
+
+def _mean_watts(
+    coverage: Coverage, traces: Mapping[str, PowerTrace], spans: Sequence[Span]
+) -> dict[str, list[float]]:
+    """Over each span, for each sensor that is counted."""
+    if coverage.problem:
+        raise Unmeasured(coverage.problem)
+    watts = {name: list(map(traces[name].mean_watts, spans)) for name in coverage.needed}
+    for name in coverage.memory:
+        with suppress(Unmeasured):
+            watts[name] = list(map(traces[name].mean_watts, spans))
+    return watts
 
 
 def _summary(name: str, values: Any) -> dict[str, Any]:

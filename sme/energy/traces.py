@@ -1,6 +1,6 @@
 """What a sensor recorded, as the energy used up to each moment."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -9,11 +9,12 @@ from scipy.integrate import cumulative_trapezoid
 
 from sme.core.arrays import FloatArray
 
-# What a sensor covers: the whole machine, or else a kind of device.
-Part: TypeAlias = Literal["machine", "cpu", "gpu", "fpga"]
+# What a sensor covers: the whole machine, the host's memory, or else a kind of device.
+Part: TypeAlias = Literal["machine", "memory", "cpu", "gpu", "fpga"]
 
 MIN_SAMPLES = 3  # in a span: fewer would mostly show the power before and after it
 MAX_GAP = 0.2  # of a span: the most that missing samples may hide
+WINDOWS_PER_SPAN = 5  # so that no more than a fifth of a span is blurred with its past
 USUAL_JITTER = 2.5  # times the usual interval: a longer one is a gap
 
 
@@ -38,6 +39,7 @@ class PowerTrace:
     part: Part
     times: FloatArray
     joules: FloatArray
+    window: float = 0  # the seconds that one reading stands for
 
     @classmethod
     def of_counter(
@@ -53,6 +55,7 @@ class PowerTrace:
         return cls(name, part, times, np.asarray(joules))
 
     def mean_watts(self, span: Span) -> float:
+        check_pace(self.name, self.window, span.seconds)
         times = self.times
         if not len(times) or span.start < times[0] or times[-1] < span.end:
             raise Unmeasured(f"{self.name} has no samples from part of that time")
@@ -71,10 +74,10 @@ class PowerTrace:
         return np.diff(np.interp(moments, self.times, self.joules)) / np.diff(moments)
 
 
-def covering(traces: Sequence[PowerTrace], part: str) -> list[PowerTrace]:
-    """The traces that measure a job on this kind of device, with nothing counted twice."""
-    if whole := [trace for trace in traces if trace.part == "machine"]:
-        return whole[:1]
-    if not any(trace.part == part for trace in traces):
-        raise Unmeasured(f"no sensor covers the {part.upper()}")
-    return [trace for trace in traces if trace.part in (part, "cpu")]
+def check_pace(name: str, window: float, seconds: float) -> None:
+    """Refuse a sensor whose every reading blurs much of so many seconds."""
+    if (needed := WINDOWS_PER_SPAN * window) > seconds:
+        raise Unmeasured(
+            f"{name} is too slow, at one reading for {window:.3g} s. Pass "
+            f"min_seconds={math.ceil(needed)} or more"
+        )

@@ -3,6 +3,7 @@ from datetime import datetime, timezone
 import pytest
 
 import sme
+from sme.energy import coverage
 from sme.energy.meter import read_meter
 from sme.energy.traces import Span, Unmeasured
 
@@ -81,3 +82,38 @@ def test_empty_cells_repeats_and_a_half_written_line(meter, tmp_path):
 def test_a_log_that_could_be_misread_is_refused(meter, header, sample, message):
     with pytest.raises(sme.InputError, match=message):
         meter(header, plain, [sample])
+
+
+def test_the_time_that_the_advice_gives(meter):
+    trace = meter("time,watts", plain, [("2026-05-01T12:00:00.5", 1)])
+    assert trace.times.tolist() == [datetime(2026, 5, 1, 12, 0, 0, 500_000).timestamp()]
+
+
+def nvidia_smi(time, watts, card=""):
+    return f"{datetime.fromtimestamp(time):%Y/%m/%d %T.%f}"[:-3] + f"{card}, {watts}"
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("timestamp, power.draw [W]", lambda t, w: nvidia_smi(t, f"{w:.2f} W")),
+        ("timestamp, power.draw.instant [W]", nvidia_smi),
+        (
+            "timestamp, index, power.limit [W], power.draw [W]",
+            lambda t, w: nvidia_smi(t, f"{w} W" if t % 9 else "[N/A]", ", 0, 700.00 W"),
+        ),
+    ],
+)
+def test_the_log_of_nvidia_smi_covers_a_gpu_alone(meter, header, row):
+    trace = meter(header, row)
+    assert trace.mean_watts(span(10, 30)) == pytest.approx(120.5)
+    card, host = (sme.DeviceInfo(kind, kind, "", 1, True) for kind in ("gpu", "cpu"))
+    assert coverage.of_log(card, trace).names == (trace.name,)
+    assert "covers only a GPU" in coverage.of_log(host, trace).problem
+
+
+@pytest.mark.parametrize("column", ["", ", index"])
+def test_several_cards_in_one_log_are_not_averaged(meter, column):
+    polls = [(t + 0.002 * card, w, column and f", {card}") for t, w in RAMP for card in (0, 1)]
+    with pytest.raises(sme.InputError, match="several GPUs"):
+        meter(f"timestamp{column}, power.draw [W]", nvidia_smi, polls)
