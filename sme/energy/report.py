@@ -12,7 +12,7 @@ import numpy as np
 from sme.energy.coverage import Coverage
 from sme.energy.traces import PowerTrace, Span, Unmeasured
 from sme.energy.trials import Method, Outcome, Trial
-from sme.graphs.graph import GraphSummary
+from sme.graphs import GraphSummary
 from sme.results.display import Printable, align
 
 if TYPE_CHECKING:

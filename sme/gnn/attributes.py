@@ -26,13 +26,10 @@ def as_data(graph: Any) -> Data:
     if not isinstance(graph, Data):
         from sme.graphs import GraphOptions, as_graph
 
-        try:
-            matrix = as_graph(graph, GraphOptions()).adjacency
-        except InputError as error:
-            fault, is_directed, _ = str(error).partition("Pass undirected=True")
-            if is_directed:
-                raise InputError(f"{fault}Pass a PyG Data, which keeps directions.") from None
-            raise
+        graph = as_graph(graph, GraphOptions())
+        if graph.is_directed:
+            raise InputError("The graph is directed. Pass a PyG Data, which keeps directions.")
+        matrix = graph.adjacency
         targets, sources = matrix.tocoo().coords
         edge_index = torch.from_numpy(np.array([sources, targets], np.int64))
         return Data(edge_index=edge_index, num_nodes=matrix.shape[0])

@@ -21,8 +21,8 @@ from sme.estimators.features import dense
 from sme.estimators.features.log_centrality import log_centralities, squashed
 from sme.estimators.features.returns import mixed_returns, step_mixes
 from sme.graphs import GraphOptions, as_graph
-from sme.graphs.matrices import canonical
 from sme.graphs.objects import from_pyg
+from sme.graphs.sparse import canonical
 from sme.graphs.weights import Unusable
 from sme.measures.features import FeatureOptions, WalkOptions, check_table
 from sme.measures.options import RunOptions
@@ -140,7 +140,9 @@ def _arcs(data: Any) -> tuple[int, IntArray, FloatArray]:
     if data.edge_weight is None:
         return len(edges.nodes), edges.ends.T, np.ones(len(edges.ends))
     if isinstance(edges.weights, Unusable):
-        raise InputError(edges.weights.reason.replace("weighted=True", "edge_weight"))
+        raise InputError(f"{edges.weights.cause}. Fix it, or leave out edge_weight.")
+    if (edges.weights < 0).any():
+        raise InputError(f"{edges.origin}: a weight is negative. Fix it, or leave out edge_weight.")
     return len(edges.nodes), edges.ends.T, edges.weights / (edges.weights.max(initial=0) or 1)
 
 

@@ -1,15 +1,18 @@
 """`Graph`, and the ways to get one from files, streams and other libraries' objects."""
 
 from sme.graphs.formats.files import read_graph, read_stream
-from sme.graphs.graph import Graph, GraphSummary
+from sme.graphs.graph import Graph, NegativeWeightError, OneWayError
 from sme.graphs.objects import GraphLike, as_graph
 from sme.graphs.options import GraphOptions
+from sme.graphs.summary import GraphSummary
 
 __all__ = [
     "Graph",
     "GraphLike",
     "GraphOptions",
     "GraphSummary",
+    "NegativeWeightError",
+    "OneWayError",
     "as_graph",
     "read_graph",
     "read_stream",

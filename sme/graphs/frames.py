@@ -82,7 +82,7 @@ def _text(value: object) -> str:
 def from_columns(origin: str, frame: Any, chosen: Chosen) -> Edges:
     nodes, ends = _number(frame[chosen.source], frame[chosen.target])
     check_named(origin, nodes)
-    weights: Weights = no_weights(origin, "Name their column with weight=")
+    weights: Weights = no_weights(origin, "Name their column")
     if chosen.weight is not None:
         values = _values(frame[chosen.weight])
         weights = from_objects(values, lambda index: name_edge(origin, nodes, ends[index]))
@@ -90,7 +90,7 @@ def from_columns(origin: str, frame: Any, chosen: Chosen) -> Edges:
         return Edges(origin, nodes, ends, weights)
     kinds, codes = _encode(frame[chosen.direction])
     arcs = np.array([str(kind).lower() == "directed" for kind in kinds.tolist()], dtype=bool)
-    return Edges(origin, nodes, ends, weights, arcs[codes])
+    return Edges(origin, nodes, ends, weights, arcs[codes] if arcs.any() else None)
 
 
 def _number(sources: Any, targets: Any) -> tuple[Labels, Indices]:

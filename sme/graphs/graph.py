@@ -1,66 +1,92 @@
 """The graph that every computation starts from."""
 
 import hashlib
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sme.core.arrays import Matrix
-from sme.errors import InputError
-from sme.graphs.edges import Edges, Notes, merge, with_values
-from sme.graphs.labels import Labels
+from sme.core.arrays import IntArray, Matrix
+from sme.errors import Fix, InputError, LeaveOut
+from sme.graphs.edges import Edges, name_edge
+from sme.graphs.labels import LabelIndex, Labels
+from sme.graphs.limits import check_size
+from sme.graphs.merging import Merged
 from sme.graphs.options import GraphOptions
 from sme.graphs.pairs import from_pairs
+from sme.graphs.sparse import place_of
+from sme.graphs.summary import GraphSummary
+from sme.graphs.views import OfList, Views
+from sme.graphs.weights import Unusable
+
+# A matrix's entries are not dropped unasked. Those of a file of coordinates are, as it is the usual
+# form of a plain graph too; but a function of the matrix takes them.
+Form = Literal["edges", "coordinates", "matrix"]
+
+
+class OneWayError(InputError):
+    """A symmetric matrix was asked of a graph with an arc that goes one way only."""
+
+
+class NegativeWeightError(InputError):
+    """A non-negative matrix was asked of a graph with a negative weight."""
 
 
 @dataclass(frozen=True)
-class GraphSummary:
-    """What was read."""
+class Notes:
+    """What a graph's matrices do not show of its input."""
 
-    nodes: int
-    edges: int
-    loops: int
-    merged_repeats: int
-    unused_weights: bool
-
-    def __str__(self) -> str:
-        counts = {"node": self.nodes, "edge": self.edges}
-        extras = {"loop": self.loops, "merged repeat": self.merged_repeats}
-        counts |= {noun: count for noun, count in extras.items() if count}
-        text = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
-        return f"{text}; weights not used" if self.unused_weights else text
+    origin: str = "The graph"
+    form: Form = "edges"
+    directed: bool = False  # whether the arcs count, where a computation's options do not say
+    has_weights: bool = False  # other than ones
+    fault: Unusable | None = None  # why the weights cannot be used
+    format: str | None = None  # of a file
+    # Of a table: the columns that were taken, whether it has a header, and all its columns.
+    source: str | None = None
+    target: str | None = None
+    weight: str | None = None
+    header: bool | None = None
+    columns: tuple[str, ...] = ()
 
 
 class Graph:
-    """An undirected graph. Get one from `read_graph` or `Graph.from_edges`.
+    """A graph with its edges as they were listed. Get one from `read_graph` or `from_edges`.
 
     Attributes:
-        nodes: The labels, in the order of the input.
-        adjacency: A symmetric CSR matrix of the weights, or of ones where the input has no usable
-            weights. A repeated edge has its largest weight.
-        notes: What `adjacency` does not show of the input, such as its repeats.
+        nodes: The labels.
+        node_table: The other columns of a table of nodes, each with a value for every node.
     """
 
-    def __init__(self, nodes: Labels, adjacency: Matrix, notes: Notes) -> None:
+    def __init__(
+        self,
+        nodes: Labels,
+        views: Views,
+        notes: Notes,
+        node_table: Mapping[str, NDArray[Any]] | None = None,
+    ) -> None:
         nodes.flags.writeable = False  # results share this array
         self.nodes = nodes
-        self.adjacency = adjacency
+        self.views = views
         self.notes = notes
+        self.node_table = dict(node_table or {})
 
     @classmethod
-    def from_edges(cls, pairs: Any, weights: Any = None) -> "Graph":
+    def from_edges(cls, pairs: Any, weights: Any = None, *, directed: bool = False) -> "Graph":
         """Build a graph from pairs of labels: a list, an (edges, 2) array or a data frame.
 
         `weights` holds a number for each edge, or names a column of the data frame.
 
         >>> Graph.from_edges([("a", "b"), ("b", "c")])
         <Graph: 3 nodes, 2 edges>
+        >>> Graph.from_edges([("a", "b"), ("b", "a"), ("b", "c")], directed=True)
+        <Graph: 3 nodes, 3 arcs>
         """
-        return build(from_pairs("Graph.from_edges", pairs, weights))
+        edges = from_pairs("Graph.from_edges", pairs, weights)
+        return build(replace(edges, directed=directed or None))
 
     @property
     def num_nodes(self) -> int:
@@ -68,76 +94,163 @@ class Graph:
 
     @property
     def num_edges(self) -> int:
-        """The number of distinct edges, without loops."""
-        return (self.adjacency.nnz - self._num_loops) // 2
+        """The number of distinct edges, or of arcs if some go one way, without loops."""
+        return self.summary(GraphOptions()).edges
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether the input is marked as directed, and has an arc that goes one way only."""
+        return self.summary(GraphOptions()).directed
+
+    @property
+    def adjacency(self) -> Matrix:
+        """The symmetric CSR matrix of each edge's largest weight, whatever its direction.
+
+        It has ones if any weight is missing or negative.
+        """
+        edges = self.views.edges
+        return edges.ones if edges.extent[0] < 0 else edges.largest
 
     @cached_property
     def id(self) -> str:
         """A hash of all that can change a result, which a file's name cannot."""
-        notes, matrix = self.notes, self.adjacency
-        facts = int(notes.repeats), *map(bool, (notes.has_weights, notes.fault, notes.conflict))
-        digest = hashlib.sha256(ascii((self.nodes.tolist(), facts)).encode())
-        repeated = np.asarray(notes.repeated, np.int64)
-        for part in matrix.indptr, matrix.indices, matrix.data, repeated, notes.sums:
-            digest.update(np.ascontiguousarray(part).data)
+        notes = self.notes
+        asks = notes.form if notes.has_weights else None
+        taken = notes.source, notes.target, notes.weight, notes.header
+        facts = asks, notes.directed, notes.has_weights, bool(notes.fault), taken
+        table = {name: column.tolist() for name, column in self.node_table.items()}
+        digest = hashlib.sha256(ascii((self.nodes.tolist(), facts, table)).encode())
+        for view in filter(None, (self.views.edges, self.views.arcs)):
+            matrix, repeats = view.largest, view.repeats
+            digest.update(ascii((int(repeats.count), bool(repeats.conflict))).encode())
+            entries = np.asarray(repeats.entries, np.int64)
+            for part in matrix.indptr, matrix.indices, matrix.data, entries, repeats.sums:
+                digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()[:32]
 
-    @cached_property
-    def _num_loops(self) -> int:
-        # Counted on the pattern, so that a loop of weight zero is seen.
-        pattern = with_values(self.adjacency, np.ones(self.adjacency.nnz, dtype=bool))
-        return int(np.count_nonzero(pattern.diagonal()))
+    def matrix(self, options: GraphOptions, *, arcs: bool = False, signed: bool = False) -> Matrix:
+        """The matrix to compute on. The same choices give the same object: do not change it.
 
-    def matrix(self, options: GraphOptions) -> Matrix:
-        """Return the matrix to compute on. It may share memory with the graph: do not change it."""
-        notes = self.notes
-        if not options.weighted:
-            if notes.has_weights and not notes.fault:
-                return with_values(self.adjacency, np.ones(self.adjacency.nnz))
-            return self.adjacency
-        if notes.fault:
-            raise InputError(notes.fault)
-        if notes.conflict and not options.duplicates:
-            raise InputError(
-                f"{notes.conflict}: the edge is given more than once, with different weights. "
-                'Pass duplicates="sum" or duplicates="max".'
+        Args:
+            options: How to take the weights and the directions.
+            arcs: Give A[i, j] for an arc from i to j. Otherwise one-way arcs are refused.
+            signed: Accept negative weights.
+        """
+        notes, view = self.notes, self._view(options, arcs)
+        if not arcs and view.as_symmetric is None:
+            is_asked = options.directed and not notes.directed
+            raise OneWayError(
+                f"{self._name(view.one_way, 0)}: the input is directed, and this arc goes one way "
+                f"only ({view.one_way.nnz:,} in all). ",
+                *(
+                    ("Leave out ", LeaveOut(directed=True))
+                    if is_asked
+                    else ("Pass ", Fix(undirected=True))
+                ),
+                " to treat arcs as edges.",
             )
-        matrix = self.adjacency
-        if options.duplicates == "sum" and notes.repeats:
-            if np.isinf(notes.sums).any():
-                raise InputError("The weights of a repeated edge sum to infinity. Scale them down.")
-            matrix = with_values(matrix, matrix.data.copy())
-            matrix.data[notes.repeated] = notes.sums
-        if not matrix.data.all():
-            matrix = matrix.copy()
-            matrix.eliminate_zeros()
+        if (
+            options.weighted is None
+            and notes.form == "matrix"
+            and (notes.has_weights or notes.fault)
+        ):
+            raise InputError(
+                f"{notes.origin}: there are entries other than 0 and 1. Pass ",
+                *(Fix(weighted=True), " to use them as weights, or "),
+                *(Fix(weighted=False), " to count each as 1."),
+            )
+        if not options.weighted:
+            return view.ones
+        if notes.fault:
+            raise notes.fault.error()
+        matrix = view.weighted(options.duplicates)
+        may_be_negative = view.extent[0] < 0 or view.repeats.conflict
+        if not signed and may_be_negative and matrix.data.min(initial=0) < 0:
+            entry = int((matrix.data < 0).argmax())
+            raise NegativeWeightError(
+                f"{self._name(matrix, entry)}: the weight {matrix.data[entry]:g} is negative. "
+                "Fix it, or pass ",
+                *(Fix(weighted=False), " to count each edge as 1."),
+            )
         return matrix
 
-    def positions(self, labels: Sequence[Any]) -> NDArray[np.int64]:
-        """The rows of the nodes with these labels. The text "7" also finds the number 7."""
-        known = self.nodes.tolist() if labels else []
-        rows = {str(label): row for row, label in enumerate(known)}
-        rows |= {label: row for row, label in enumerate(known)}
-        for label in labels:
-            if not isinstance(label, Hashable) or label not in rows:
-                example = f" Its labels are such as {known[0]!r}." if known else ""
-                raise InputError(f"The graph has no node {label!r}.{example}")
-        return np.array([rows[label] for label in labels], np.int64)
+    def is_symmetric(self, options: GraphOptions) -> bool:
+        """Whether `matrix` gives the same with and without `arcs`."""
+        return self._view(options, arcs=True).as_symmetric is not None
 
-    def summary(self, options: GraphOptions) -> GraphSummary:
+    def summary(self, options: GraphOptions, *, arcs: bool = False) -> GraphSummary:
+        notes, view = self.notes, self._view(options, arcs)
+        directed = view.as_symmetric is None
         return GraphSummary(
             nodes=self.num_nodes,
-            edges=self.num_edges,
-            loops=self._num_loops,
-            merged_repeats=self.notes.repeats,
-            unused_weights=self.notes.has_weights and not options.weighted,
+            edges=(view.largest.nnz - view.loops) // (1 if directed else 2),
+            loops=view.loops,
+            merged_repeats=view.repeats.count,
+            unused_weights=notes.has_weights and not options.weighted,
+            directed=directed,
+            source=notes.source,
+            target=notes.target,
+            weight=notes.weight,
+            header=notes.header,
         )
 
+    def positions(self, labels: Sequence[Any] | NDArray[Any]) -> IntArray:
+        """The rows of the nodes with these labels, or ids. 7 and "7" find each other."""
+        if isinstance(labels, np.ndarray):
+            are_rows = labels.dtype.kind in "iu" and self.labels_are_rows
+            if are_rows and ((labels >= 0) & (labels < self.num_nodes)).all():
+                return labels.astype(np.int64)
+            labels = labels.tolist()
+        found = [self._index.find(label) for label in labels]
+        if None in found:
+            example = f" Its labels are such as {self.nodes.item(0)!r}." if self.num_nodes else ""
+            raise InputError(f"The graph has no node {labels[found.index(None)]!r}.{example}")
+        return np.array(found, np.int64)
+
+    @cached_property
+    def labels_are_rows(self) -> bool:
+        """Whether the labels are 0, 1, 2, … in order, as numbers or as text."""
+        if self.nodes.dtype.kind in "iu":
+            return np.array_equal(self.nodes, np.arange(self.num_nodes))
+        return all(str(label) == str(row) for row, label in enumerate(self.nodes))
+
     def __repr__(self) -> str:
-        weighted = ", with weights" if self.notes.has_weights else ""
-        return f"<Graph: {self.summary(GraphOptions(weighted=True))}{weighted}>"
+        summary = replace(self.summary(GraphOptions(weighted=True)), source=None)
+        return f"<Graph: {summary}{', with weights' if self.notes.has_weights else ''}>"
+
+    @cached_property
+    def _index(self) -> LabelIndex:
+        return LabelIndex(self.node_table.get("Id", self.nodes[:0]), self.nodes)
+
+    def _view(self, options: GraphOptions, arcs: bool) -> Merged:
+        """The arcs where they are asked for or some go one way, and else the edges."""
+        if options.undirected or not (options.directed or self.notes.directed):
+            return self.views.edges
+        if (listed := self.views.arcs) is None:
+            raise InputError(
+                "The graph was stored by a release that kept no directions. Upload it again."
+            )
+        if listed.as_symmetric:
+            return listed.as_symmetric
+        return listed if arcs or listed.one_way.nnz else self.views.edges
+
+    def _name(self, matrix: Matrix, entry: int) -> str:
+        return name_edge(self.notes.origin, self.nodes, place_of(matrix, entry))
 
 
-def build(edges: Edges, *, undirected: bool = False) -> Graph:
-    """Merge what a reader found. `undirected` accepts arcs that go one way."""
-    return Graph(edges.nodes, *merge(edges, undirected=undirected))
+def build(edges: Edges, **notes: Any) -> Graph:
+    """The graph of what a reader found, with further `Notes`."""
+    check_size(edges.origin, nodes=len(edges.nodes), edges=len(edges.ends))
+    if isinstance(weights := edges.weights, Unusable):
+        notes |= {"has_weights": weights.has_numbers, "fault": weights}
+    else:
+        notes |= {"has_weights": bool((weights != 1).any())}
+    directed = edges.directed is not None and bool(np.any(edges.directed))
+    return Graph(edges.nodes, OfList(edges), Notes(edges.origin, directed=directed, **notes))
+
+
+def as_asked(graph: Graph, options: GraphOptions) -> Graph:
+    """Have a graph that was just read remember `directed` or `undirected`."""
+    if options.directed or options.undirected:
+        graph.notes = replace(graph.notes, directed=options.directed)
+    return graph

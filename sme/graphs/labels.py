@@ -1,5 +1,6 @@
 """Number nodes in order of first appearance, and keep their labels as the user gave them."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -12,7 +13,27 @@ from sme.errors import InputError
 Labels = NDArray[Any]
 Indices = NDArray[np.integer[Any]]
 
+WHOLE = re.compile("0|-?[1-9][0-9]{0,99}")  # as `str` writes an integer
 PIECE = 2**16  # labels at a time, which stay in the cache
+
+
+class LabelIndex:
+    """Finds a node's row by its label or by the label's text. Later arrays take precedence."""
+
+    def __init__(self, *arrays: Labels) -> None:
+        self._rows: dict[Hashable, int] = {}
+        for labels in (array.tolist() for array in arrays):
+            if not set(map(type, labels)) <= {str, int}:
+                self._rows.update(zip(map(str, labels), range(len(labels)), strict=True))
+            self._rows.update(zip(labels, range(len(labels)), strict=True))
+
+    def find(self, label: object) -> int | None:
+        if not isinstance(label, Hashable):
+            return None
+        if (row := self._rows.get(label)) is not None:
+            return row
+        is_number = isinstance(label, str) and WHOLE.fullmatch(label)
+        return self._rows.get(int(str(label)) if is_number else str(label))
 
 
 def label_array(labels: Collection[Hashable]) -> Labels:

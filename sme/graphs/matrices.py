@@ -3,14 +3,16 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from sme.core.arrays import Matrix
 from sme.errors import InputError
-from sme.graphs.edges import Edges, Notes, name_edge
-from sme.graphs.graph import Graph, build
+from sme.graphs.edges import Edges, name_edge
+from sme.graphs.graph import Graph, Notes, build
+from sme.graphs.labels import Labels
 from sme.graphs.limits import check_size
-from sme.graphs.weights import are_usable, from_objects
+from sme.graphs.merging import Merged
+from sme.graphs.sparse import canonical
+from sme.graphs.views import OfMatrix
+from sme.graphs.weights import from_objects
 
 
 def count_nodes(origin: str, rows: int, columns: int) -> int:
@@ -20,40 +22,23 @@ def count_nodes(origin: str, rows: int, columns: int) -> int:
     return nodes
 
 
-def from_matrix(origin: str, source: Any, *, undirected: bool) -> Graph:
-    """Read an adjacency matrix, leaving it unchanged. Nodes are numbered from 0."""
+def from_matrix(origin: str, source: Any, nodes: Labels | None = None) -> Graph:
+    """Take an adjacency matrix, sharing its memory where possible. Nodes count from 0.
+
+    More `nodes` than rows make it a two-mode matrix: they name the rows, and then the columns.
+    """
     if source.ndim != 2 or source.dtype.kind not in "biufc":
         raise InputError(
             f"{origin}: expected two dimensions of numbers, not {source.ndim} of {source.dtype}."
         )
     rows, columns = source.shape
-    nodes = np.arange(count_nodes(origin, rows, columns))
-    matrix = canonical(origin, source)
-    if rows == columns and matrix.dtype == np.float64 and are_usable(matrix.data).all():
-        transpose = matrix.T.tocsr()  # if it is equal, it is also the graph's own copy
-        parts = "indptr", "indices", "data"
-        if all(np.array_equal(getattr(matrix, part), getattr(transpose, part)) for part in parts):
-            return Graph(nodes, transpose, Notes(has_weights=bool((matrix.data != 1).any())))
+    labels = np.arange(count_nodes(origin, rows, columns)) if nodes is None else nodes
+    arcs, is_square = Merged(canonical(origin, source)), len(labels) == rows == columns
+    if is_square and source.dtype.kind != "c" and np.isfinite(arcs.extent).all():
+        notes = Notes(origin, "matrix", directed=True, has_weights=arcs.extent != (1, 1))
+        return Graph(labels, OfMatrix(origin, labels, arcs), notes)
 
-    entries = matrix.tocoo(copy=False)
-    ends = np.column_stack([entries.row, entries.col + (len(nodes) - columns)])
-    weights = from_objects(entries.data, lambda index: name_edge(origin, nodes, ends[index]))
-    edges = Edges(origin, nodes, ends, weights, directed=rows == columns)
-    return build(edges, undirected=undirected)
-
-
-def canonical(origin: str, source: Any) -> Matrix:
-    """Convert to sorted int32 CSR without zeros, copying only what must change."""
-    dtype = np.complex128 if source.dtype.kind == "c" else np.float64
-    if isinstance(source, np.ndarray):
-        source = np.asarray(source, dtype)  # SciPy takes no float16
-    matrix: Any = csr_array(source)
-    check_size(origin, edges=matrix.nnz // 2)
-    indices, indptr = (np.asarray(part, np.int32) for part in (matrix.indices, matrix.indptr))
-    matrix = csr_array((np.asarray(matrix.data, dtype), indices, indptr), shape=matrix.shape)
-    if not (matrix.has_canonical_format and matrix.data.all()):
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    result: Matrix = matrix
-    return result
+    entries = arcs.largest.tocoo(copy=False)
+    ends = np.column_stack([entries.row, entries.col + (len(labels) - columns)])
+    weights = from_objects(entries.data, lambda index: name_edge(origin, labels, ends[index]))
+    return build(Edges(origin, labels, ends, weights, is_square or None), form="matrix")

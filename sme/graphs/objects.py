@@ -10,7 +10,7 @@ from scipy.sparse import coo_array, issparse
 from sme.errors import InputError
 from sme.graphs.edges import Edges, name_edge
 from sme.graphs.formats.files import read_path
-from sme.graphs.graph import Graph, build
+from sme.graphs.graph import Graph, as_asked, build
 from sme.graphs.labels import label_array, number_objects
 from sme.graphs.limits import check_size
 from sme.graphs.matrices import from_matrix
@@ -58,7 +58,12 @@ def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
         return source
     if isinstance(source, str | PathLike):
         return read_path(source, options)
-    source = collected(source)
+    return as_asked(_convert(collected(source), options), options)
+
+
+def _convert(source: Any, options: GraphOptions) -> Graph:
+    if hasattr(source, "iloc") and len(source) and _is_adjacency(source, options):
+        return build(_from_adjacency_frame(source), form="matrix")
     converters = {
         "is_multigraph": _from_networkx,
         "get_edgelist": _from_igraph,
@@ -67,8 +72,8 @@ def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
     }
     for attribute, convert in converters.items():
         if hasattr(source, attribute):
-            return build(convert(source, options), undirected=options.undirected)
-    return from_matrix("The matrix", as_array(source), undirected=options.undirected)
+            return build(convert(source, options))
+    return from_matrix("The matrix", as_array(source))
 
 
 def as_array(source: Any) -> Any:
@@ -108,7 +113,7 @@ def _from_igraph(graph: Any, options: GraphOptions) -> Edges:
         )
     ends = np.array(graph.get_edgelist(), dtype=np.int32).reshape(-1, 2)
     name = options.weight or "weight"
-    weights: Weights = no_weights(origin, f"Set {name}, name another attribute with weight=")
+    weights: Weights = no_weights(origin, f"Set {name}, name another attribute")
     if name in graph.es.attributes():
         values = np.fromiter(graph.es[name], dtype=object)
         weights = from_objects(values, lambda index: name_edge(origin, nodes, ends[index]))
@@ -116,12 +121,13 @@ def _from_igraph(graph: Any, options: GraphOptions) -> Edges:
 
 
 def _from_frame(frame: Any, options: GraphOptions) -> Edges:
-    """A table of edges, unless nodes label its rows and columns."""
     from sme.graphs.frames import from_frame
 
+    return from_frame("The data frame", frame, options)
+
+
+def _from_adjacency_frame(frame: Any) -> Edges:
     origin = "The data frame"
-    if not (hasattr(frame, "iloc") and len(frame) and _is_adjacency(frame, options)):
-        return from_frame(origin, frame, options)
     if (
         len(frame) <= 3
         and frame.columns.name is None
@@ -167,7 +173,7 @@ def from_pyg(data: Any, options: GraphOptions) -> Edges:
     nodes, ends = np.arange(size), ends.astype(np.int32)
 
     name = options.weight or "edge_weight"
-    weights: Weights = no_weights(origin, f"Set {name}, name another attribute with weight=")
+    weights: Weights = no_weights(origin, f"Set {name}, name another attribute")
     if (tensor := getattr(data, name, None)) is not None:
         values = _to_numpy(tensor.double()).ravel()
         if len(values) != len(ends):

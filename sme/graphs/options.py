@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sme.core.options import Options
+from sme.errors import InputError, LeaveOut
 
 Format = Literal[
     "edgelist", "mtx", "metis", "graphml", "gml", "gexf", "pajek", "json", "npz", "mat", "parquet"
@@ -17,7 +18,13 @@ Duplicates = Literal["sum", "max"]
 class GraphOptions(Options):
     """How to read a graph. An option that does not apply to an input is ignored."""
 
-    weighted: Annotated[bool, Field(description="Use the edge weights.")] = False
+    weighted: Annotated[
+        bool | None,
+        Field(description="Use the edge weights. A matrix of other entries than 0 and 1 must say."),
+    ] = None
+    directed: Annotated[
+        bool, Field(description="Take an edge list that is not marked as directed as arcs.")
+    ] = False
     undirected: Annotated[
         bool, Field(description="Accept directed input, and treat each arc as an edge.")
     ] = False
@@ -48,5 +55,10 @@ class GraphOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.directed and self.undirected:
+            raise InputError(
+                "A graph is directed or not. Leave out ",
+                *(LeaveOut(directed=True), " or ", LeaveOut(undirected=True), "."),
+            )
         if self.weight is not None:  # naming the weights is a request for them
             object.__setattr__(self, "weighted", True)

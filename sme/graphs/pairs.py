@@ -27,7 +27,7 @@ def from_pairs(origin: str, pairs: Any, weights: Any = None, known: Iterable[Any
         from sme.graphs.frames import from_frame
 
         column = weights if isinstance(weights, str) else None
-        edges = replace(from_frame(origin, pairs, GraphOptions(weight=column)), directed=False)
+        edges = from_frame(origin, pairs, GraphOptions(weight=column))
         return edges if weights is column else _with_weights(edges, weights)
     try:
         if hasattr(pairs, "__array__") and len(np.shape(pairs)) > 1:

@@ -1,68 +1,70 @@
 """The symmetric matrices that functions are taken of: a graph's, or the user's own."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import diags_array
 
-from sme.core.arrays import Matrix
+from sme.core.arrays import FloatArray, Matrix
 from sme.errors import InputError
-from sme.graphs.matrices import canonical
+from sme.graphs.graph import Graph
 from sme.graphs.objects import GraphLike, as_array, as_graph
 from sme.graphs.options import GraphOptions
+from sme.graphs.sparse import canonical, place_of, with_values
 
-MatrixKind = Literal["adjacency", "laplacian", "normalized_laplacian"]
-
-ROUNDING_STEPS = 100  # of the input's precision: an asymmetry within this many is rounding
+MatrixKind = Literal["adjacency", "normalized_adjacency", "laplacian", "normalized_laplacian"]
 
 
 def graph_matrix(adjacency: Matrix, kind: MatrixKind) -> Matrix:
-    """A, D − A, or D^−½(D − A)D^−½. As in networkx, an isolated node has a row of zeros."""
+    """A, D^−½AD^−½, D − A or D^−½(D − A)D^−½. As in networkx, an isolated node has a row of zeros.
+
+    The normalized adjacency matrix takes the degrees of abs(A): out on its left, in on its right.
+    """
     if kind == "adjacency" or not adjacency.nnz:
         return adjacency
+    if kind == "normalized_adjacency":
+        sizes, ones = with_values(adjacency, np.abs(adjacency.data)), np.ones(adjacency.shape[0])
+        return _normalized(adjacency, sizes @ ones, ones @ sizes)
     degrees: Any = adjacency.sum(axis=1)
-    matrix: Any = csr_array(diags_array(degrees) - adjacency)
-    if kind == "normalized_laplacian":
-        roots = np.sqrt(degrees)
-        matrix.data /= np.repeat(roots, np.diff(matrix.indptr)) * roots[matrix.indices]
-    return canonical("The graph", matrix)
+    laplacian = canonical("The graph", diags_array(degrees) - adjacency)
+    return laplacian if kind == "laplacian" else _normalized(laplacian, degrees, degrees)
+
+
+def _normalized(matrix: Matrix, left: FloatArray, right: FloatArray) -> Matrix:
+    roots = np.repeat(np.sqrt(left), np.diff(matrix.indptr)) * np.sqrt(right)[matrix.indices]
+    return with_values(matrix, matrix.data / roots)
 
 
 def known_bounds(kind: MatrixKind) -> tuple[float, float] | None:
-    return (0.0, 2.0) if kind == "normalized_laplacian" else None
+    return {"normalized_adjacency": (-1.0, 1.0), "normalized_laplacian": (0.0, 2.0)}.get(kind)
 
 
 def as_symmetric(source: GraphLike, options: GraphOptions) -> Matrix:
-    """An array as it is, with entries of any sign; anything else as a graph's adjacency matrix."""
-    if hasattr(source, "columns") or not (hasattr(source, "ndim") or isinstance(source, list)):
-        return as_graph(source, options).matrix(options)
-    array = np.asarray(source) if isinstance(source, list | np.ndarray) else as_array(source)
-    if array.ndim != 2 or array.shape[0] != array.shape[1] or array.dtype.kind not in "biuf":
-        raise InputError(
-            f"The matrix must be square and real, and this has the shape {array.shape} and the "
-            f"type {array.dtype}."
-        )
-    matrix = canonical("The matrix", array)
-    if not (finite := np.isfinite(matrix.data)).all():
-        entry = int(finite.argmin())
-        raise InputError(
-            f"The matrix has {matrix.data[entry]} at {_place(matrix, entry)}. Fix that entry."
-        )
-
-    transpose = matrix.T.tocsr()
-    skew: Any = matrix - transpose
-    if not skew.nnz:
-        return matrix
-    entry = int(np.abs(skew.data).argmax())
-    precision = np.finfo(array.dtype if array.dtype.kind == "f" else float).eps
-    if abs(skew.data[entry]) > ROUNDING_STEPS * precision * np.abs(matrix.data).max():
-        row, column = _place(skew, entry)
-        raise InputError(
-            f"The matrix is not symmetric: it has {matrix[row, column]:g} at {row, column} and "
-            f"{matrix[column, row]:g} at {column, row}. Pass (A + A.T) / 2 if that is meant."
-        )
-    return canonical("The matrix", matrix / 2 + transpose / 2)
+    """A matrix as it is, from any container or file, or else a graph's adjacency matrix."""
+    if isinstance(source, list) or (hasattr(source, "ndim") and not hasattr(source, "columns")):
+        source = np.asarray(source) if isinstance(source, list | np.ndarray) else as_array(source)
+        if source.ndim != 2 or len(set(source.shape)) > 1 or source.dtype.kind not in "biuf":
+            raise InputError(
+                f"The matrix must be square and real, and this has the shape {source.shape} and "
+                f"the type {source.dtype}."
+            )
+    graph = as_graph(source, options)
+    notes = graph.notes
+    if notes.form != "edges" and options.weighted is None:
+        options = replace(options, weighted=notes.form == "matrix" or notes.has_weights)
+    if notes.form == "matrix" and not graph.is_symmetric(options):
+        _refuse_asymmetry(graph, graph.matrix(options, arcs=True, signed=True))
+    return graph.matrix(options, signed=True)
 
 
-def _place(matrix: Matrix, entry: int) -> tuple[int, int]:
-    return int(np.searchsorted(matrix.indptr, entry, side="right")) - 1, int(matrix.indices[entry])
+def _refuse_asymmetry(graph: Graph, matrix: Matrix) -> None:
+    skew: Any = matrix - matrix.T
+    if skew.nnz:
+        row, column = place_of(skew, int(np.abs(skew.data).argmax()))
+        one, other = graph.nodes[[row, column]].tolist()
+        raise InputError(
+            f"{graph.notes.origin} is not symmetric: it has {matrix[row, column]:g} at "
+            f"{one, other} and {matrix[column, row]:g} at {other, one}. "
+            "Pass (A + A.T) / 2 if that is meant."
+        )

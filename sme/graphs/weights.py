@@ -11,26 +11,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sme.errors import Fix, InputError, LeaveOut
+
 Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Unusable:
-    """Stands in for weights that are missing or bad."""
+    """Stands in for weights that are missing or bad.
 
-    reason: str
+    `advice` ends where the option `weight` follows, if that `can_help`.
+    """
+
+    cause: str
+    advice: str = "Fix it"
+    can_help: bool = False
     has_numbers: bool = False
+
+    def error(self) -> InputError:
+        naming = (" with ", Fix(weight=...)) if self.can_help else ()
+        return InputError(
+            f"{self.cause}. {self.advice}", *naming, ", or leave out ", LeaveOut(weighted=True), "."
+        )
 
 
 Weights = Floats | Unusable
 
 
-def no_weights(origin: str, advice: str = "Add them") -> Unusable:
-    return Unusable(f"{origin}: there are no weights. {advice}, or leave out weighted=True.")
-
-
-def are_usable(values: Floats) -> NDArray[np.bool_]:
-    return (values >= 0) & (values < np.inf)
+def no_weights(origin: str, naming: str | None = None) -> Unusable:
+    """`naming` says what the option `weight` could name."""
+    return Unusable(f"{origin}: there are no weights", naming or "Add them", naming is not None)
 
 
 def checked(values: Floats, locate: Callable[[int], tuple[str, object]]) -> Weights:
@@ -38,24 +48,20 @@ def checked(values: Floats, locate: Callable[[int], tuple[str, object]]) -> Weig
 
     NaN marks what was not a number. `locate` gives a value's place and how it was written.
     """
-    usable = are_usable(values)
+    usable = np.isfinite(values)
     if usable.all():
         return values
     index = int(usable.argmin())
     place, written = locate(index)
-    value = values[index]
-    fault = "not a plain number" if np.isnan(value) else "negative" if value < 0 else "infinite"
-    return Unusable(
-        f"{place}: the weight {reprlib.repr(written)} is {fault}. "
-        "Fix it, or leave out weighted=True.",
-        has_numbers=bool(np.isfinite(values).any()),
-    )
+    fault = "not a plain number" if np.isnan(values[index]) else "infinite"
+    cause = f"{place}: the weight {reprlib.repr(written)} is {fault}"
+    return Unusable(cause, has_numbers=bool(usable.any()))
 
 
 def from_objects(values: NDArray[Any], place: Callable[[int], str]) -> Weights:
     """Check an array of any type, in which only real numbers are weights."""
     if values.dtype.kind in "biuf":
-        numbers = values.astype(np.float64, copy=False)
+        numbers = values.astype(np.float64)
     else:
         numbers = np.array([_as_float(value) for value in values.tolist()], dtype=np.float64)
     return checked(numbers, lambda index: (place(index), values.item(index)))

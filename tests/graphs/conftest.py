@@ -30,7 +30,7 @@ def edges():
     """List a graph's matrix as {(u, v): value}, with u the earlier node."""
 
     def edges(graph, **options):
-        matrix = graph.matrix(GraphOptions(**options))
+        matrix = graph.matrix(GraphOptions(**{"weighted": False, **options}))
         assert (matrix != matrix.T).nnz == 0
         assert (matrix.dtype, matrix.indices.dtype, matrix.indptr.dtype) == ("f8", "i4", "i4")
         assert type(matrix)(

@@ -4,6 +4,7 @@ import networkx as nx
 import pytest
 
 from sme.errors import InputError
+from sme.graphs import GraphOptions
 
 
 def test_labels_keep_their_type_and_missing_weights_are_one(read, edges):
@@ -75,4 +76,4 @@ def test_tuples_come_back_from_networkx(read):
 )
 def test_refusals_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
-        read(text)
+        read(text).matrix(GraphOptions())

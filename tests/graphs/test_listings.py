@@ -3,6 +3,7 @@
 import pytest
 
 from sme.errors import InputError, LimitError
+from sme.graphs import GraphOptions
 
 NODES = '<node id="a"/><node id="b"/>'
 
@@ -116,14 +117,14 @@ def test_xml_may_declare_its_encoding(read):
 )
 def test_refusals_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
-        read(text)
+        read(text).matrix(GraphOptions())
 
 
 @pytest.mark.parametrize(
     "text",
     [
         graphml('\n\n<edge source="a" target="b"><data key="weight">NaN</data></edge>'),
-        gexf('\n\n<edge source="0.0" target="1.0" weight="-1"/>'),
+        gexf('\n\n<edge source="0.0" target="1.0" weight="inf"/>'),
         'graph [\n\nedge [ source 1 target 2 weight "heavy" ] ]',
         "*Vertices 2\n*Edges\n1 2 inf\n",
     ],

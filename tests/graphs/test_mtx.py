@@ -4,6 +4,7 @@ import tracemalloc
 import pytest
 
 from sme.errors import InputError, LimitError
+from sme.graphs import GraphOptions
 
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n"
 GENERAL = "%%MatrixMarket matrix coordinate real general\n"
@@ -68,7 +69,7 @@ def test_a_rectangular_matrix_is_bipartite(read, edges):
 )
 def test_refusals_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
-        read(text)
+        read(text).matrix(GraphOptions())
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,6 @@ def test_every_layout_comes_back(read, edges, layout):
     [
         {"indices": [1, 2]},
         {"indices": [-1, 0]},
-        {"indices": [0.5, 0]},
         {"indptr": [0, 9, 0]},
         {"indptr": [0, 1]},
         {"data": ["a", "b"]},

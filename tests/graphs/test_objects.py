@@ -44,7 +44,7 @@ def test_every_form_of_the_karate_club_agrees(convert):
     graph = as_graph(convert(dense), DEFAULTS)
     assert str(graph.summary(DEFAULTS)) == "34 nodes, 78 edges; weights not used"
     np.testing.assert_array_equal(graph.adjacency.toarray(), dense)
-    np.testing.assert_array_equal(graph.matrix(DEFAULTS).toarray(), dense > 0)
+    np.testing.assert_array_equal(graph.matrix(GraphOptions(weighted=False)).toarray(), dense > 0)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,9 @@ def test_every_form_of_the_karate_club_agrees(convert):
 def test_one_way_arcs_need_consent(edges, make):
     source = make()
     with pytest.raises(InputError, match="undirected=True"):
-        as_graph(source, DEFAULTS)
+        as_graph(source, DEFAULTS).matrix(DEFAULTS)
+    arcs = as_graph(source, DEFAULTS).matrix(GraphOptions(weighted=True), arcs=True)
+    np.testing.assert_array_equal(arcs.toarray(), ARC)
     assert edges(as_graph(source, GraphOptions(undirected=True)), weighted=True) == {(0, 1): 2}
 
 

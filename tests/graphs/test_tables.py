@@ -20,7 +20,7 @@ UNNAMED = LINKS.set_axis(["hero", "other", "n"], axis=1)
 def assert_same(graph, expected):
     assert set(graph.nodes.tolist()) == set(expected)
     matrix = nx.to_numpy_array(expected, graph.nodes.tolist(), weight=None)
-    np.testing.assert_array_equal(graph.matrix(GraphOptions()).toarray(), matrix)
+    np.testing.assert_array_equal(graph.matrix(GraphOptions(weighted=False)).toarray(), matrix)
 
 
 @pytest.mark.parametrize(

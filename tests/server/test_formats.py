@@ -35,6 +35,9 @@ def test_a_store_of_version_1_opens(tmp_path):
             dict.fromkeys(["é", "<b>"], math.cosh(5))
         )
 
+        assert [graph["keeps_arcs"] for graph in listed] == [False, False]
+        assert "Upload it again" in server.rank(query | {"directed": True}).json()["detail"]
+
         def result(job):
             return server.result(ids[job]).json()
 

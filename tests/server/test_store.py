@@ -156,6 +156,8 @@ def test_a_stored_graph_comes_back(tmp_path_factory, edges):
     assert (found.id, repr(found)) == (graph.id, repr(graph))
     options = sme.graphs.GraphOptions(weighted=True, duplicates="sum")
     assert np.array_equal(found.matrix(options).toarray(), graph.matrix(options).toarray())
+    options = sme.graphs.GraphOptions(weighted=True, duplicates="sum", directed=True)
+    assert (found.matrix(options, arcs=True) != graph.matrix(options, arcs=True)).nnz == 0
 
 
 def test_nothing_acknowledged_is_lost_to_kill_9(tmp_path):

@@ -56,7 +56,7 @@ class Block(NamedTuple):
 def read(source: Source, options: GraphOptions) -> Graph:
     edges = _read_edges(source, options)
     release_memory()
-    return build(edges, undirected=options.undirected)
+    return build(edges)
 
 
 def _read_edges(source: Source, options: GraphOptions) -> Edges:
@@ -78,7 +78,7 @@ def _read_edges(source: Source, options: GraphOptions) -> Edges:
         nodes, indices = _separate_sides(nodes, indices)
         return Edges(name, nodes, indices.reshape(-1, 2), weights)
     arcs = np.concatenate([np.empty(0, bool), *(block.arcs for block in blocks)])
-    directed = any(map(DIRECTED.match, comments)) or arcs
+    directed = any(map(DIRECTED.match, comments)) or (arcs if arcs.any() else None)
     return Edges(name, nodes, indices.reshape(-1, 2), weights, directed)
 
 
@@ -165,7 +165,7 @@ def _split_names(table: Table, column: int) -> Strings:
 
 def _column_weights(table: Table, layout: Layout) -> Weights:
     if layout.weight is None:
-        advice = "Name their column with weight=" if layout.header else "Add a third column"
+        advice = "Name their column" if layout.header else None
         return no_weights(table.lines.name, advice)
     cells = table.columns(layout.weight)
     return check_weights(to_floats(cells), cells, table.lines)

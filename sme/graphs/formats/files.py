@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from sme.errors import InputError, LimitError
 from sme.graphs.formats.catalogue import archive_kind, recognise, starts_like_metis
-from sme.graphs.graph import Graph
+from sme.graphs.graph import Graph, as_asked
 from sme.graphs.input.streams import Source, unpack
 from sme.graphs.options import Format, GraphOptions
 
@@ -23,6 +23,7 @@ def read_graph(
     undirected: bool = False,
     encoding: str = "utf-8",
     *,
+    directed: bool = False,
     header: bool | None = None,
     label: str | None = None,
     variable: str | None = None,
@@ -37,6 +38,7 @@ def read_graph(
         weight: The column or attribute of its weight.
         undirected: Accept a directed file, and treat each arc as an edge.
         encoding: The encoding of a text file.
+        directed: Take an edge list that is not marked as directed as arcs.
         header: Whether an edge list's first row is a header, if that does not show.
         label: The node attribute that names the nodes, or "id".
         variable: The adjacency matrix in a MATLAB file of several.
@@ -46,8 +48,9 @@ def read_graph(
         source=source,
         target=target,
         weight=weight,
-        undirected=undirected,
         encoding=encoding,
+        directed=directed,
+        undirected=undirected,
         header=header,
         label=label,
         variable=variable,
@@ -68,7 +71,7 @@ def read_path(path: str | PathLike[str], options: GraphOptions) -> Graph:
 def read_stream(stream: BinaryIO, name: str, options: GraphOptions) -> Graph:
     """Read a stream, which need not be seekable and stays open. Messages call it `name`."""
     try:
-        return _read_source(unpack(stream, name), options)
+        return as_asked(_read_source(unpack(stream, name), options), options)
     except MemoryError:
         raise LimitError(f"{name}: the graph does not fit in memory. Use a part of it.") from None
 

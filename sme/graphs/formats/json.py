@@ -51,11 +51,13 @@ def read(source: Source, options: GraphOptions) -> Graph:
     raise InputError(f"{name}: the JSON does not have the shape of a graph. {ADVICE}")
 
 
-def _is_directed(document: Record) -> bool:
+def _is_directed(document: Record) -> bool | None:
     match document:
         case {"directed": True} | {"options": {"type": "directed"}}:
             return True
-    return False
+        case {"directed": False} | {"options": {"type": "undirected"}}:
+            return False
+    return None
 
 
 def _refuse_strays(name: str, document: Record) -> None:
@@ -67,17 +69,17 @@ def _refuse_strays(name: str, document: Record) -> None:
 
 
 def _from_pairs(
-    name: str, nodes: list[Any], edges: list[Any], directed: bool, options: GraphOptions
+    name: str, nodes: list[Any], edges: list[Any], directed: bool | None, options: GraphOptions
 ) -> Graph:
     for edge in edges:
         if isinstance(edge, list):
             edge[:2] = (_label(name, end) for end in edge[:2])
     found = from_pairs(name, edges, known=[_label(name, node) for node in nodes])
-    return build(replace(found, directed=directed), undirected=options.undirected)
+    return build(replace(found, directed=directed))
 
 
 def _from_records(
-    name: str, nodes: list[Any], edges: list[Any], directed: bool, options: GraphOptions
+    name: str, nodes: list[Any], edges: list[Any], directed: bool | None, options: GraphOptions
 ) -> Graph:
     edges = [_flat(edge) if isinstance(edge, dict) else {} for edge in edges]
     nodes = [_flat(node) if isinstance(node, dict) else {"id": node} for node in nodes]
@@ -89,7 +91,7 @@ def _from_records(
         listing.add_node(id, node if node.get("id", id) == id else {**node, "label": node["id"]})
     for number, (pair, edge) in enumerate(zip(ends, edges, strict=True), start=1):
         listing.add_edge(number, pair, edge, is_arc=edge.get("directed", directed) is True)
-    return listing.build(prefer_ids=True)
+    return listing.build(directed=None if directed is None else False, prefer_ids=True)
 
 
 def _flat(record: Record) -> Record:

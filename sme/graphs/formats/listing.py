@@ -79,8 +79,11 @@ class Listing:
         """Give an edge attribute's value on edges that lack it."""
         self._weights.add(None, {name: value or ""})
 
-    def build(self, *, directed: bool = False, prefer_ids: bool = False) -> Graph:
-        """`directed` makes every edge an arc. With `prefer_ids`, only serial ids yield to names."""
+    def build(self, *, directed: bool | None = False, prefer_ids: bool = False) -> Graph:
+        """`directed` makes every edge an arc, and None says that the file may not tell.
+
+        With `prefer_ids`, only serial ids yield to names.
+        """
         rows = self._rows or {id: row for row, id in enumerate(dict.fromkeys(self._ends))}
         try:
             ends = np.fromiter(map(rows.__getitem__, self._ends), np.int32).reshape(-1, 2)
@@ -91,8 +94,8 @@ class Listing:
             ) from None
         nodes = label_array(self._labels(list(rows), prefer_ids))
         arcs = directed or np.array(self._arcs, dtype=bool)
-        edges = Edges(self._origin, nodes, ends, self._checked_weights(), arcs)
-        return build(edges, undirected=self._options.undirected)
+        marks = None if directed is None and not np.any(arcs) else arcs
+        return build(Edges(self._origin, nodes, ends, self._checked_weights(), marks))
 
     def _place(self, edge: int) -> str:
         return f"{self._origin}, {self._unit} {self._numbers[edge]}"
@@ -118,8 +121,7 @@ class Listing:
         written = next(self._weights.in_use(), {})
         if not written and self._numbers:
             others = [*self._weights.seen][:20]
-            advice = f"Name one of {others} with weight=" if others else "Add them"
-            return no_weights(self._origin, advice)
+            return no_weights(self._origin, f"Name one of {others}" if others else None)
         default = written.pop(None, 1)
         values = np.full(len(self._numbers), _as_float(default))
         values[list(written)] = list(map(_as_float, written.values()))

@@ -66,7 +66,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
         check_claim(
             name, max(matrix.shape), entries=matrix.nnz + matrix.shape[1], stored=source.stored
         )
-    return from_matrix(f"{name}, {chosen}", matrix, undirected=options.undirected)
+    return from_matrix(f"{name}, {chosen}", matrix)
 
 
 def _choose(name: str, variables: dict[str, Any], asked: str | None) -> str:

@@ -1,7 +1,6 @@
 """METIS and DIMACS10: a line "nodes edges [format]", and then each node's neighbours on a line."""
 
 import re
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -62,11 +61,11 @@ def may_be(rows: list[list[str]], has_gaps: bool) -> bool:
 def attempt(source: Source, options: GraphOptions) -> Graph | None:
     """Read the file only if it keeps every rule of METIS, which an edge list does not by chance."""
     try:
-        graph = read(source, replace(options, undirected=False))
+        graph = read(source, options)
     except InputError:
         return None
-    summary = graph.summary(options)
-    return None if summary.loops or summary.merged_repeats else graph
+    summary = graph.summary(GraphOptions())
+    return None if summary.directed or summary.loops or summary.merged_repeats else graph
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
@@ -93,7 +92,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
     weights = join_weights([block[2] for block in blocks])
     ends = np.column_stack([sources, targets])
     edges = Edges(name, counted_labels(header.nodes), ends, weights, directed=True)
-    return build(edges, undirected=options.undirected)
+    return build(edges)
 
 
 def _read_block(lines: Lines, header: Header) -> tuple[Indices, Indices, Weights]:

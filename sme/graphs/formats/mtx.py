@@ -35,17 +35,17 @@ ADVICE = "Correct it, or the size line."
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
-    edges = _read_edges(source, options.encoding)
+    graph = _read(source, options.encoding)
     release_memory()
-    return build(edges, undirected=options.undirected)
+    return graph
 
 
-def _read_edges(source: Source, encoding: str) -> Edges:
+def _read(source: Source, encoding: str) -> Graph:
     name = source.name
     comments, text = read_lines(source, encoding)
     banner = next((line for line in map(str.lower, comments) if "matrixmarket" in line), "").split()
     if "array" in banner:
-        return _read_array(name, banner, text)
+        return build(_read_array(name, banner, text), form="matrix")
     (rows, columns, declared), text = _read_size(name, comments, text)
     size = count_nodes(name, rows, columns)
     check_size(name, edges=declared)
@@ -76,8 +76,9 @@ def _read_edges(source: Source, encoding: str) -> Edges:
         )
     indices = np.concatenate(ends)
     indices[:, 1] += size - columns
-    directed = rows == columns and "general" in banner
-    return Edges(name, _labels(rows, columns), indices, join_weights(weights), directed)
+    directed = "general" in banner if rows == columns and banner else None
+    edges = Edges(name, _labels(rows, columns), indices, join_weights(weights), directed)
+    return build(edges, form="coordinates")
 
 
 def _read_size(
@@ -131,8 +132,8 @@ def _values(table: Table, width: int, banner: list[str]) -> tuple[Indices | slic
         is_edge |= to_floats(table.columns(3)) != 0
     stored = np.flatnonzero(is_edge)
     if kinds := {"complex", "skew-symmetric"}.intersection(banner):
-        reason = f"{name}: a {min(kinds)} matrix cannot give weights. Leave out weighted=True."
-        return stored, Unusable(reason, has_numbers=True)
+        cause = f"{name}: a {min(kinds)} matrix cannot give weights"
+        return stored, Unusable(cause, "Save it as a real, general one", has_numbers=True)
     weights = check_weights(values, cells, table.lines)
     return stored, weights if isinstance(weights, Unusable) else weights[stored]
 

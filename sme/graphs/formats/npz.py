@@ -18,7 +18,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
     matrix = _load(source)
     entries = matrix.nnz + len(getattr(matrix, "indptr", ()))
     check_claim(source.name, max(matrix.shape), entries=entries, stored=source.stored)
-    return from_matrix(source.name, matrix, undirected=options.undirected)
+    return from_matrix(source.name, matrix)
 
 
 def _load(source: Source) -> Any:

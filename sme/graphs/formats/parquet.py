@@ -40,7 +40,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
         raise InputError(
             f"{name}: this is not a valid Parquet file ({str(error).strip()}). Get a new copy."
         ) from None
-    return build(edges, undirected=options.undirected)
+    return build(edges)
 
 
 def _choose(name: str, content: bytes, schema: Any, options: GraphOptions) -> Chosen:

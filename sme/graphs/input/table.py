@@ -2,7 +2,7 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -160,5 +160,5 @@ def join_weights(blocks: list[Weights]) -> Weights:
     faults = [block for block in blocks if isinstance(block, Unusable)]
     if faults:
         has_numbers = any(map(len, values)) or any(fault.has_numbers for fault in faults)
-        return Unusable(faults[0].reason, has_numbers)
+        return replace(faults[0], has_numbers=has_numbers)
     return np.concatenate([np.empty(0), *values])

@@ -120,7 +120,7 @@ async def store_graph(request: Request, query: Any) -> Response:
         return await waiting.run(request, work, query.wait, files)
 
 
-store_graph.__annotations__["query"] = _query(UPLOAD, GraphOptions, _Storing, only=keys.FOR_FILES)
+store_graph.__annotations__["query"] = _query(UPLOAD, GraphOptions, _Storing, only=keys.FOR_UPLOADS)
 router.post(
     "/graphs",
     status_code=HTTPStatus.CREATED,

@@ -47,6 +47,11 @@ class WhatWasRead(_Report):
     loops: int
     merged_repeats: int
     unused_weights: bool
+    directed: bool = Field(description="Whether arcs were taken, which `edges` then counts.")
+    source: str | None = Field(description="This and the next two are the columns taken.")
+    target: str | None
+    weight: str | None
+    header: bool | None
 
 
 class _OfOneGraph(_Report):

@@ -32,7 +32,7 @@ def uploaded(upload: Upload) -> Source:
 
 
 def stored(request: Request, ids: list[str], options: dict[str, Any]) -> list[Source]:
-    spent = {name for name in keys.FOR_FILES - {"undirected"} if options.get(name) is not None}
+    spent = {name for name in keys.FOR_FILES if options.get(name) is not None}
     if ids and spent:
         raise InputError(
             f"{min(spent)}= says how to read a file, and a stored graph has been read. "

@@ -48,6 +48,14 @@ class StoredGraph(BaseModel, extra="allow"):
     loops: int
     merged_repeats: int
     has_weights: bool
+    directed: bool = Field(False, description="Whether it has one-way arcs, which `edges` counts.")
+    keeps_arcs: bool = Field(True, description="False if it was stored without its directions.")
+    format: str | None = None
+    source: str | None = Field(None, description="This and the next two are the columns taken.")
+    target: str | None = None
+    weight: str | None = None
+    header: bool | None = None
+    columns: list[str] = Field([], description="All the columns of a table of edges.")
     bytes: int
     kept: bool = Field(description="If false, it was sent in passing and may leave the cache.")
     created: datetime

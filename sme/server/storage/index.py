@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sme.errors import InputError
 
-VERSION = 1  # of the tables, and of what the files and the JSON columns hold
+VERSION = 2  # of the tables, and of what the files and the JSON columns hold
 FILE_NAME = "store.sqlite"
 
 _TABLES = f"""
@@ -27,6 +27,17 @@ CREATE INDEX holds_by_file ON holds (file);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+# From format 1 on. Files are too large to write again: `graphfile.load` converts the old ones.
+_MIGRATIONS = [
+    """
+    BEGIN;
+    UPDATE files SET facts = json_set(facts, '$.graph.keeps_arcs', json('false'))
+    WHERE name GLOB 'graph-*';
+    PRAGMA user_version = 2;
+    COMMIT;
+    """
+]
 
 
 class InUseError(InputError):
@@ -53,6 +64,8 @@ def connect(folder: Path) -> sqlite3.Connection:
                     "Restore that file, or give another --data-dir."
                 )
             database.executescript(_TABLES)
+        for step in _MIGRATIONS[version - 1 :] if version else ():
+            database.executescript(step)
     except Exception as error:
         database.close()
         if "database is locked" in str(error):

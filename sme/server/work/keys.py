@@ -12,15 +12,17 @@ from sme import kernels
 from sme.core.options import declared
 from sme.graphs import GraphOptions
 from sme.measures.registry import KINDS
-from sme.server.work.records import Source, Work
+from sme.server.work.records import UPLOAD, Source, Work
 
 # The other options of GraphOptions say how to read a file, and are spent once it is a graph.
-AFTER_READING = {"weighted", "duplicates"}
+AFTER_READING = {"weighted", "duplicates", "directed", "undirected"}
 FOR_FILES = {option.name for option in declared(GraphOptions)} - AFTER_READING
+FOR_UPLOADS = FOR_FILES | {"directed", "undirected"}  # a stored graph remembers these
 
 
 def reading_options(work: Work) -> dict[str, Any]:
-    return {name: value for name, value in work.options.items() if name in FOR_FILES}
+    names = FOR_UPLOADS if work.kind == UPLOAD else FOR_FILES
+    return {name: value for name, value in work.options.items() if name in names}
 
 
 def reading(source: Source, work: Work) -> str:

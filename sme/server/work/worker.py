@@ -50,7 +50,8 @@ class Tasks:
         graphfile.save(graph, Path(output))
         summary = asdict(graph.summary(GraphOptions()))
         summary["has_weights"] = summary.pop("unused_weights")
-        return {"id": graph.id, "name": name, **summary}
+        layout = {"format": graph.notes.format, "columns": graph.notes.columns}
+        return {"id": graph.id, "name": name, **summary, **layout}
 
     def compute(
         self,
