@@ -40,7 +40,8 @@ def test_a_graph_past_the_limit_is_loaded_and_not_kept(paths):
 
 def test_a_job_gets_the_worker_that_has_its_graph(paths, tmp_path):
     (output := tmp_path / "result").touch()
-    task = {"kind": "estrada-index", "sizes": None, "scheduler": None, "output": output}
+    task = {"kind": "estrada-index", "operands": {}, "output": output}
+    task |= {"sizes": None, "scheduler": None}
 
     async def main():
         pool = Pool(places=1, graph_memory=2**30)

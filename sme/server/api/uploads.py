@@ -25,7 +25,9 @@ MAX_FILES = 1000  # in one form; each takes a few milliseconds to store
 MAX_PART_HEADERS = 1 << 14  # bytes, as for the request's own headers
 MAX_JSON_BYTES = 1 << 24  # a request that is not a graph is parsed in the server's own memory
 BODY_NAME = "the upload"
-NODE_TABLE = "node_table"  # the form's field for a table of nodes; any other field is a graph
+# A form's fields of these names hold a table of nodes, or an option's value. Any other is a graph.
+NODE_TABLE = "node_table"
+OPERANDS = "vectors", "pairs", "among"
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILE = {"type": "object", "properties": {"file": _BINARY, NODE_TABLE: _BINARY}}
@@ -64,11 +66,11 @@ class Upload:
 
 
 class Uploads(list[Upload]):
-    """The graph files of one request, and its table of nodes. They are removed when it ends."""
+    """The graph files of one request, and its `other` files. All are removed when it ends."""
 
     def __init__(self, request: Request) -> None:
         self.removal = ExitStack()
-        self.node_table: Upload | None = None
+        self.other: dict[str, Upload] = {}  # by their fields
         self._store = service_of(request).store
 
     def begin(self, name: str, field: str = "") -> Upload:
@@ -76,12 +78,10 @@ class Uploads(list[Upload]):
             raise LimitError(f"The form has more than the limit of {MAX_FILES:,} files.")
         upload = Upload(path := self._store.new_file(), name)
         self.removal.callback(path.unlink, missing_ok=True)
-        if field != NODE_TABLE:
+        if field not in (NODE_TABLE, *OPERANDS):
             self.append(upload)
-        elif self.node_table:
-            raise InputError(f"The form has two files as {NODE_TABLE}. Join them into one table.")
-        else:
-            self.node_table = upload
+        elif self.other.setdefault(field, upload) is not upload:
+            raise InputError(f"The form has two files as {field}. Join them into one.")
         return upload
 
 
@@ -187,7 +187,7 @@ def _form(boundary: bytes, uploads: Uploads) -> Iterator[MultipartParser]:
                 "on_end": lambda: ended.append(True),
             },
         )
-        if uploads and not ended:
+        if (uploads or uploads.other) and not ended:
             raise FormParserError("it is cut short")
     except FormParserError as error:
         raise InputError(f"The multipart form cannot be read: {error}. Send it again.") from None

@@ -13,7 +13,7 @@ from sme.server import problems
 from sme.server.api import answers
 from sme.server.api.schemas import View
 from sme.server.api.service import service_of
-from sme.server.api.uploads import Upload, Uploads
+from sme.server.api.uploads import NODE_TABLE, Upload, Uploads
 from sme.server.work import keys
 from sme.server.work.jobs import Job
 from sme.server.work.records import UPLOAD, Source, Work
@@ -52,12 +52,10 @@ async def run(
 ) -> Response:
     """Until a caller has the job's id, the job lasts only as long as the request."""
     jobs = service_of(request).jobs
-    if uploads is not None and uploads.node_table:
-        if not uploads:
-            raise InputError("A node table is read with the edges. Send both files in one form.")
-        work.node_table = uploaded(uploads.node_table)
+    if uploads is not None:
+        _attach(uploads, work)
     async with jobs.asking(work) as job:
-        if uploads:
+        if uploads is not None:
             uploads.removal.pop_all()  # the job removes them
         if await wait_for(request, job, wait) and not job.ended.is_set():
             await jobs.acknowledge(job, request.headers.get(CALLER, ""))
@@ -106,6 +104,16 @@ async def answer(request: Request, job: Job, asked: dict[str, Any]) -> Response:
         return _located(request, graph, f"graphs/{graph.id}", status)
     shown, accept = View(**(asked or job.work.view)), request.headers.get("Accept", "")
     return await run_in_threadpool(answers.render, service, job.record, shown, accept)
+
+
+def _attach(uploads: Uploads, work: Work) -> None:
+    """Give the work the form's files that are not graphs."""
+    work.operands = {field: uploaded(upload) for field, upload in uploads.other.items()}
+    work.node_table = work.operands.pop(NODE_TABLE, None)
+    if work.node_table and not uploads:
+        raise InputError("A node table is read with the edges. Send both files in one form.")
+    if strays := work.operands.keys() - keys.option_names(work):
+        raise InputError(f"The form has a file as {min(strays)}, which this route does not take.")
 
 
 def _accepted(request: Request, job: Job) -> Response:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,12 @@ def reading_options(work: Work) -> dict[str, Any]:
     return {name: value for name, value in work.options.items() if name in names}
 
 
+def option_names(work: Work) -> set[str]:
+    return (
+        set() if work.kind == UPLOAD else {each.name for each in fields(KINDS[work.kind].options)}
+    )
+
+
 def reading(source: Source, work: Work) -> str:
     """All but a file's content that decides what graph it gives. Its name may show its format."""
     table = work.node_table and (work.node_table.name, work.node_table.sha256)
@@ -34,7 +41,7 @@ def reading(source: Source, work: Work) -> str:
 def task(work: Work) -> str:
     """What is to be done. Two jobs with the same task need one run."""
     graphs = [source.graph or (source.sha256, reading(source, work)) for source in work.sources]
-    return _digest(work.kind, graphs, work.sizes, work.options, work.keep)
+    return _digest(work.kind, graphs, work.sizes, work.options | _operands(work), work.keep)
 
 
 def result(work: Work, devices: object) -> str:
@@ -46,7 +53,11 @@ def result(work: Work, devices: object) -> str:
         if option.name not in FOR_FILES
     }
     graphs = [source.graph for source in work.sources]
-    return f"result-{_digest(work.kind, graphs, work.sizes, values, devices)}"
+    return f"result-{_digest(work.kind, graphs, work.sizes, values | _operands(work), devices)}"
+
+
+def _operands(work: Work) -> dict[str, Any]:
+    return {option: (file.name, file.sha256) for option, file in work.operands.items()}
 
 
 def _digest(*parts: object) -> str:

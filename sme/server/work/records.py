@@ -31,6 +31,7 @@ class Work(BaseModel):
     sources: list[Source]
     options: dict[str, Any]
     node_table: Source | None = None  # an upload that is read with each uploaded source
+    operands: dict[str, Source] = {}  # uploads that stand for options, by the options' names
     sizes: list[int] | None = None  # of the graphs that stand side by side in the one source
     keep: bool = False
     view: dict[str, Any] = {}  # how the request wanted the result shown
@@ -42,7 +43,8 @@ class Work(BaseModel):
     @property
     def uploads(self) -> list[str]:
         """The files that are still to be read."""
-        return [file.upload for file in (*self.sources, self.node_table) if file and file.upload]
+        files = *self.sources, self.node_table, *self.operands.values()
+        return [file.upload for file in files if file and file.upload]
 
 
 def now() -> datetime:

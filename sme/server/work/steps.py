@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from sme.errors import DeviceError
@@ -58,8 +59,8 @@ class Steps:
         with self._store.scratch() as output:
             facts = await worker.call(
                 "read",
-                upload=self._store.path(source.upload or ""),
-                name=source.name,
+                upload=self._file(source),
+                node_table=work.node_table and self._file(work.node_table),
                 options=keys.reading_options(work),
                 output=output,
             )
@@ -80,12 +81,16 @@ class Steps:
                     paths=list(map(self._graphs.path, graphs)),
                     sizes=work.sizes,
                     options=work.options,
+                    operands={option: self._file(file) for option, file in work.operands.items()},
                     scheduler=self._scheduler,
                     output=output,
                 )
                 self._store.add(name, output, part_of=map(file_name, graphs))
             monitoring.RESULTS.labels("computed").inc()
         return name
+
+    def _file(self, source: Source) -> tuple[Path, str]:
+        return self._store.path(source.upload or ""), source.name
 
     def _stored(self, name: str) -> str | None:
         if not self._store.find(name):

@@ -5,6 +5,7 @@ The end of the input means that the server is gone, and ends the process.
 """
 
 import functools
+import io
 import json
 import os
 import queue
@@ -14,6 +15,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,8 @@ from sme.server.work.warmup import WarmUp
 REPORT_SECONDS = 0.1  # no eye follows a bar more closely
 IDLE_SECONDS = 1.0  # with no task for so long, warming up is unlikely to delay one
 
+File = tuple[str, str]  # an upload's path, and its name
+
 
 class Stopped(BaseException):
     """The server took the task back."""
@@ -43,10 +47,15 @@ class Tasks:
     def devices(self) -> list[dict[str, Any]]:
         return list(map(asdict, backends.devices()))
 
-    def read(self, upload: str, name: str, options: dict[str, Any], output: str) -> dict[str, Any]:
+    def read(
+        self, upload: File, node_table: File | None, options: dict[str, Any], output: str
+    ) -> dict[str, Any]:
         self._report("reading", 0)
-        with Path(upload).open("rb") as stream:
-            graph = read_stream(stream, name, GraphOptions(**options))
+        name = upload[1]
+        with ExitStack() as files:
+            if node_table:
+                options |= {"node_table": files.enter_context(_opened(node_table))}
+            graph = read_stream(files.enter_context(_opened(upload)), name, GraphOptions(**options))
         graphfile.save(graph, Path(output))
         summary = asdict(graph.summary(GraphOptions()))
         summary["has_weights"] = summary.pop("unused_weights")
@@ -59,6 +68,7 @@ class Tasks:
         paths: list[str],
         sizes: list[int] | None,
         options: dict[str, Any],
+        operands: dict[str, File],
         scheduler: str | None,
         output: str,
     ) -> None:
@@ -68,8 +78,10 @@ class Tasks:
             graphs = graphfile.split(graphs[0], sizes)
         if scheduler:
             options |= {"cluster": _cluster(scheduler)}
-        chosen = KINDS[kind].options(**options, progress=self._report)
-        disk.save(KINDS[kind].run(graphs, chosen), Path(output))
+        with ExitStack() as files:
+            options |= {name: files.enter_context(_opened(file)) for name, file in operands.items()}
+            chosen = KINDS[kind].options(**options, progress=self._report)
+            disk.save(KINDS[kind].run(graphs, chosen), Path(output))
 
     def answer(self, task: str, arguments: dict[str, Any]) -> None:
         self._phase = ""
@@ -88,6 +100,13 @@ class Tasks:
         if phase != self._phase or time.monotonic() > self._reported + REPORT_SECONDS:
             self._phase, self._reported = phase, time.monotonic()
             self._send(phase=phase, share=float(share))
+
+
+def _opened(file: File) -> io.BufferedReader:
+    """The stream goes by the user's name for the file, so that no message shows the server's."""
+    raw = io.FileIO(file[0])
+    raw.name = file[1]
+    return io.BufferedReader(raw)
 
 
 def _explained(error: Exception) -> SmeError:
