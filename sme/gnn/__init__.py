@@ -9,8 +9,10 @@ except ImportError as error:
 
 from sme.gnn.clusters import ClusterData, ClusterLoader
 from sme.gnn.inference import layerwise_inference
+from sme.gnn.links import LinkNeighborLoader
 from sme.gnn.neighbours import NeighborLoader
 from sme.gnn.remote import RemoteNeighborLoader
+from sme.gnn.sampler import NeighborSampler
 from sme.gnn.sets import FixedSizeDataLoader
 from sme.gnn.store import FeatureStore
 from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
@@ -24,7 +26,9 @@ __all__ = [
     "FeatureStore",
     "FixedSizeDataLoader",
     "FixedSizeOptions",
+    "LinkNeighborLoader",
     "NeighborLoader",
+    "NeighborSampler",
     "PaddingReport",
     "RemoteNeighborLoader",
     "layerwise_inference",

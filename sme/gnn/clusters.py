@@ -16,11 +16,13 @@ from torch.utils.data import Dataset
 from torch_geometric.data import Data
 
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, classify_whole, in_edges, select
-from sme.gnn.loader import Draw, Loader, Made
-from sme.gnn.padding import fit
+from sme.gnn.attributes import as_data, in_edges, select, whole_layout
+from sme.gnn.epochs import Draw
+from sme.gnn.loader import Loader, Made
+from sme.gnn.padding import IDS, fit
 from sme.sampling.clusters import ClusterOptions, SavedPartition, partition
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport
+from sme.sampling.types import EDGE, NODE
 
 
 class Partition(NamedTuple):
@@ -56,7 +58,7 @@ class ClusterData(Dataset[Data]):
         options = ClusterOptions(num_parts, recursive, seed)
         self.graph, self.num_parts = as_data(data), options.num_parts
         self.keep_inter_cluster_edges, self.sparse_format = keep_inter_cluster_edges, sparse_format
-        classify_whole(self.graph)  # a faulty attribute is refused before the long work
+        whole_layout(self.graph)  # a faulty attribute is refused before the long work
         # Edges come sorted by target. For "csr", those of the reversed graph are reversed again.
         self._edges = in_edges(self.graph, reverse=sparse_format == "csr")
 
@@ -98,10 +100,11 @@ class ClusterData(Dataset[Data]):
         """These parts with all edges among them. `n_id` and `e_id` name the graph's own."""
         starts, order = (tensor.numpy() for tensor in self.partition)
         nodes = np.concatenate([order[starts[part] : starts[part + 1]] for part in parts])
-        n_id, edge_index, e_id = map(torch.from_numpy, (nodes, *self._edges.induced(nodes)))
+        n_id, edge_index, e_id = map(torch.from_numpy, (nodes, *self._edges.induced(nodes, nodes)))
         if self.sparse_format == "csr":
             edge_index = edge_index.flip(0)
-        batch = select(self.graph, classify_whole(self.graph), n_id, e_id, edge_index)
+        layout = whole_layout(self.graph)
+        batch = select(self.graph, layout, {NODE: n_id, EDGE: e_id}, {EDGE: edge_index})
         return batch.update({"n_id": batch.get("n_id", n_id), "e_id": batch.get("e_id", e_id)})
 
     def __repr__(self) -> str:
@@ -111,7 +114,7 @@ class ClusterData(Dataset[Data]):
 class ClusterLoader(Loader):
     """PyG's `ClusterLoader`: a batch is `batch_size` parts, with the edges between them.
 
-    `seed` and `fixed_size` are as for `NeighborLoader`, and the other arguments are torch's.
+    `seed`, `fixed_size` and `device` are as for `NeighborLoader`, and the others are torch's.
     """
 
     def __init__(
@@ -125,10 +128,12 @@ class ClusterLoader(Loader):
         if not isinstance(cluster_data, ClusterData):
             raise InputError("ClusterLoader needs a ClusterData. Import both from sme.gnn.")
         self.cluster_data = cluster_data
-        super().__init__(range(len(cluster_data)), seed, fixed_size, **kwargs)
+        parts = range(len(cluster_data))
+        super().__init__({"dataset": parts}, seed=seed, fixed_size=fixed_size, **kwargs)
 
     def _make(self, draw: Draw) -> Made:
         batch = self.cluster_data.join(draw.items)
         if not self.fixed_size:
             return batch, PaddingReport()
-        return fit(batch, classify_whole(self.cluster_data.graph), self.fixed_size, draw.seed)
+        kinds = {**IDS, **whole_layout(self.cluster_data.graph)[NODE]}
+        return fit(batch, {NODE: kinds}, self.fixed_size, draw.seed)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,10 +19,13 @@ from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from sme.core.arrays import IntArray
 from sme.errors import InputError
-from sme.gnn.attributes import allocate, as_data, as_device, gather, in_edges, to_numpy
+from sme.gnn.attributes import as_data, in_edges
+from sme.gnn.reach import declared_in, same
 from sme.gnn.store import FeatureStore
+from sme.gnn.tensors import allocate, as_device, gather, to_numpy
 from sme.sampling.edges import InEdges
-from sme.sampling.neighbours import NeighborOptions, NeighborSampler
+from sme.sampling.neighbours import NeighborOptions, Sampler
+from sme.sampling.types import NODE
 
 Step = Callable[[Tensor], Tensor]
 
@@ -31,7 +33,6 @@ MAX_REACH = 4  # so many hops hold most of a real graph, and batches no longer s
 # Layers are tried on a directed ring with random short arcs, of which a few hops see only a part.
 TRIAL_NODES, TRIAL_EDGES, TRIAL_SPAN = 512, 1280, 3
 PROBES = np.arange(16, TRIAL_NODES, 32).reshape(2, -1)  # two batches that share no neighbour
-SAME = 1e-4  # relative to the largest output: above float32's rounding, below a missing hop
 
 
 @torch.no_grad()
@@ -66,30 +67,39 @@ def layerwise_inference(
     if batch_size < 1:
         raise InputError(f"batch_size={batch_size} is not allowed: it is at least 1.")
     layers = _layers(model, activation)
+    if isinstance(model, BasicGNN) and not (model.supports_edge_weight or model.supports_edge_attr):
+        edge_attr = None  # as the model itself ignores it
     parts = [model] if isinstance(model, Module) else [layer for layer, _ in layers]
     modules = ModuleList(part for part in parts if isinstance(part, Module))
     device = as_device(device or next((each.device for each in modules.parameters()), "cpu"))
-    values, sampler = data[edge_attr] if edge_attr else None, NeighborSampler(edges)
+    values, sampler = data[edge_attr] if edge_attr else None, Sampler.of(edges)
+    jump = getattr(model, "jk", None) if isinstance(model, BasicGNN) else None
+    outputs: list[Tensor] = []  # jumping knowledge needs every layer's
     with _evaluating(modules):
         for layer, after in layers:
             run = _Run(layer, x, to_numpy(data.edge_index), sampler, values, device)
-            if isinstance(layer, GCNConv) and layer.normalize:
+            if getattr(type(layer), "forward", None) is GCNConv.forward and layer.normalize:
                 run = run.normalized()
             x = run.on_all(batch_size, after or torch.nn.Identity())
-    return torch.as_tensor(x)
+            outputs = [*outputs, x] if jump else [x]
+        if not (isinstance(model, BasicGNN) and model.jk_mode):
+            return outputs[-1]
+        batches = zip(*(torch.split(output, batch_size) for output in outputs), strict=True)
+        on_device = ([rows.to(device) for rows in batch] for batch in batches)
+        return torch.cat([model.lin(jump(xs) if jump else xs[0]).cpu() for xs in on_device])
 
 
 def _layers(model: Any, activation: Step | None) -> list[tuple[Any, Step | None]]:
     """Each layer that passes messages, and what follows it."""
-    if isinstance(model, BasicGNN):
-        if model.jk_mode is not None:
-            raise InputError("A model with jk is not supported. Pass a list of its layers.")
-        steps = [partial(_between, model, norm) for norm in model.norms[:-1]]
-        return list(zip(model.convs, [*steps, None], strict=True))
-    if not isinstance(model, Iterable) or not (layers := list(model)):
+    if isinstance(model, BasicGNN) and type(model).forward is BasicGNN.forward:
+        steps = [partial(_between, model, norm) for norm in model.norms]
+        return list(zip(model.convs, steps if model.jk_mode else [*steps[:-1], None], strict=True))
+    has_own_forward = isinstance(model, Module) and type(model).forward is not Module.forward
+    if has_own_forward or not isinstance(model, Iterable) or not (layers := list(model)):
         raise InputError(
-            f"The layers of this {type(model).__name__} are not known. Pass a list of them, as in "
-            "layerwise_inference(model.convs, data, activation=torch.relu)."
+            f"The layers of this {type(model).__name__} are not known. Pass a list of functions "
+            "(x, edge_index) that, run in turn, do all that its forward does. For plain layers "
+            "with a ReLU between them, that is model.convs with activation=torch.relu."
         )
     return list(zip(layers, [*[activation] * (len(layers) - 1), None], strict=True))
 
@@ -126,7 +136,7 @@ class _Run:
     layer: Any
     x: Any
     ends: IntArray
-    sampler: NeighborSampler
+    sampler: Sampler
     values: Tensor | None
     device: torch.device
 
@@ -154,18 +164,19 @@ class _Run:
         return torch.as_tensor(self.layer(*(tensor.to(self.device) for tensor in inputs)))
 
     def on(self, nodes: IntArray, hops: int) -> Tensor:
-        sample = self.sampler.sample(nodes, NeighborOptions([-1] * hops), seed=0)
-        edges, ends, count = sample.e_id, sample.edge_index, self.ends.shape[1]
+        sample = self.sampler.sample({NODE: nodes}, NeighborOptions([-1] * hops), seed=0).fields()
+        edges, ends, count = sample["e_id"], sample["edge_index"], self.ends.shape[1]
         if (is_mirrored := edges >= count).any():
             edges, firsts = np.unique(edges % count, return_index=True)
             ends = np.where(is_mirrored, ends[::-1], ends).take(firsts, axis=1)
-        return self.apply(sample.n_id, edges, ends)[: len(nodes)]
+        return self.apply(sample["n_id"], edges, ends)[: len(nodes)]
 
     def on_all(self, batch_size: int, after: Step) -> Tensor:
         size, (hops, is_two_way, like) = len(self.x), self.trial().reach()
         run = self.both_ways() if is_two_way else self
         # A norm over the graph needs all rows at once.
-        by_rows = _same(after(like[:2].clone()), (whole := after(like.clone()))[:2])
+        whole = after(like.clone())
+        by_rows = same(after(like[:2].clone()), whole[:2], whole)
         result = allocate((whole if by_rows else like)[:0].cpu(), size)
         for first in range(0, size, batch_size):
             out = run.on(np.arange(first, min(first + batch_size, size)), hops)
@@ -181,30 +192,31 @@ class _Run:
             self.rows(rng.integers(len(self.x), size=TRIAL_NODES)),
             np.array([sources, targets]),
         )
-        if x.is_floating_point():  # equal rows would hide which of them are read
+        if x.is_floating_point():  # huge columns or equal rows would hide which rows are read
+            x = x.nan_to_num(0, 0, 0)
+            x = x / x.abs().amax(dim=0).clamp(min=1)
             x = x + torch.from_numpy(rng.random(x.shape, np.float32)).to(x)
         edges = torch.from_numpy(rng.integers(count or 1, size=len(targets)))
         values = None if self.values is None else gather(self.values, edges)
         return _Run(self.layer, x, ends, _sampler(ends, TRIAL_NODES), values, self.device)
 
     def reach(self) -> tuple[int, bool, Tensor]:
-        """The hops that give the whole output, whether they go both ways, and the output."""
-        whole = self.apply(np.arange(len(self.x)), np.arange(self.ends.shape[1]), self.ends)
-        for hops, run in product(range(1, MAX_REACH + 1), (self, self.both_ways())):
-            if all(_same(run.on(nodes, hops), whole[nodes]) for nodes in PROBES):
-                return hops, run is not self, whole
+        """The hops that give the whole output, whether they go both ways, and the output.
+
+        A trial can show that a layer reads further than it declares, but never that it reads less.
+        """
+        call = partial(self.apply, np.arange(len(self.x)), np.arange(self.ends.shape[1]), self.ends)
+        whole, declared = call(), declared_in(call)
+        ways = [self.both_ways()] if declared.is_two_way else [self, self.both_ways()]
+        for hops in range(max(declared.hops + declared.reads_degrees, 1), MAX_REACH + 1):
+            for run in ways:
+                if all(same(run.on(nodes, hops), whole[nodes], whole) for nodes in PROBES):
+                    return hops, run is not self, whole
         raise InputError(
             f"{self.layer} reads more than {MAX_REACH} hops, as a norm over the graph does, or is "
             "random. Run it unbatched."
         )
 
 
-def _sampler(ends: IntArray, size: int) -> NeighborSampler:
-    return NeighborSampler(InEdges.from_edge_index(ends, size))
-
-
-def _same(found: Tensor, wanted: Tensor) -> bool:
-    if not wanted.is_floating_point():
-        return found.equal(wanted)
-    slack = max(SAME, torch.finfo(wanted.dtype).eps) * float(wanted.nan_to_num().abs().max())
-    return torch.allclose(found, wanted, rtol=0, atol=slack, equal_nan=True)
+def _sampler(ends: IntArray, size: int) -> Sampler:
+    return Sampler.of(InEdges.from_edge_index(ends, size))

@@ -3,33 +3,34 @@
 from collections.abc import Callable
 from typing import Any
 
-import torch
-from torch import Tensor
-from torch_geometric.data import Data
-from torch_geometric.loader import AffinityMixin
+from torch_geometric import loader as pyg
+from torch_geometric.data import HeteroData
 
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, as_weights, classify_whole, in_edges, weight_kinds
-from sme.gnn.loader import Draw, Made
-from sme.gnn.seeds import SeedLoader, as_tensors, neighbor_options, refuse
-from sme.gnn.store import FeatureStore
-from sme.sampling.importance import centrality
-from sme.sampling.neighbours import NeighborSampler
+from sme.gnn.attributes import as_pyg, count_nodes
+from sme.gnn.local import LocalLoader
+from sme.gnn.sampler import NeighborSampler, refuse
+from sme.gnn.seeds import seed_nodes
 from sme.sampling.sizes import FixedSizeOptions
+from sme.sampling.types import NODE, NodeType
 
 
-class NeighborLoader(SeedLoader, AffinityMixin):  # type: ignore[misc]
-    """PyG's `NeighborLoader` for a homogeneous graph, without pyg-lib.
+class NeighborLoader(LocalLoader, pyg.NeighborLoader):  # type: ignore[misc]
+    """PyG's `NeighborLoader`, for `Data` and `HeteroData`, without pyg-lib.
 
     Args:
+        input_nodes: As in PyG, or for a `Data` the name of a mask, such as "train_mask".
         weight_attr: An edge attribute to draw in proportion to, or a node attribute that weights
             each edge by its source. "centrality" is computed if the data has no such attribute.
         seed: With it, the batches depend on the epoch alone. Without, on `torch.manual_seed`.
         fixed_size: Pad each batch to this size.
-        feature_store: Take `x` from there.
+        feature_store: Take `x` from there. For `HeteroData`, a dict of stores by node type.
+        device: Where the batches go.
 
-    The others are PyG's and torch's. Temporal sampling and a custom sampler are refused.
+    The others are PyG's and torch's. Temporal sampling is refused.
 
+    >>> import torch
+    >>> from torch_geometric.data import Data
     >>> data = Data(edge_index=torch.tensor([[1, 2, 3], [0, 0, 1]]), num_nodes=4)
     >>> next(iter(NeighborLoader(data, [-1, -1], input_nodes=[0]))).n_id
     tensor([0, 1, 2, 3])
@@ -38,80 +39,75 @@ class NeighborLoader(SeedLoader, AffinityMixin):  # type: ignore[misc]
     def __init__(
         self,
         data: Any,
-        num_neighbors: list[int],
+        num_neighbors: Any,
         input_nodes: Any = None,
         input_time: None = None,
         replace: bool = False,
-        subgraph_type: str = "directional",
+        subgraph_type: Any = "directional",
         disjoint: bool = False,
         temporal_strategy: str = "uniform",
         time_attr: None = None,
         weight_attr: str | None = None,
-        transform: Callable[[Data], Data] | None = None,
-        transform_sampler_output: None = None,
+        transform: Callable[[Any], Any] | None = None,
+        transform_sampler_output: Callable[[Any], Any] | None = None,
         is_sorted: bool = False,
         filter_per_worker: bool | None = None,
-        neighbor_sampler: None = None,
+        neighbor_sampler: NeighborSampler | None = None,
         directed: bool = True,
         *,
+        input_id: Any = None,
         seed: int | None = None,
         fixed_size: FixedSizeOptions | None = None,
-        feature_store: FeatureStore | None = None,
+        feature_store: Any = None,
+        device: Any = None,
         **kwargs: Any,
     ) -> None:
-        refuse(
-            input_time=input_time,
-            time_attr=time_attr,
-            temporal_strategy=temporal_strategy,
-            transform_sampler_output=transform_sampler_output,
-            neighbor_sampler=neighbor_sampler,
+        refuse(input_time=input_time, time_attr=time_attr, temporal_strategy=temporal_strategy)
+        data = as_pyg(data)
+        self._seed_type, chosen = _typed(data, input_nodes)
+        nodes, ids = seed_nodes(chosen, count_nodes(data, self._seed_type), input_id)
+        sampler = neighbor_sampler or NeighborSampler(
+            data,
+            num_neighbors,
+            subgraph_type,
+            replace,
+            disjoint,
+            weight_attr=weight_attr,
+            directed=directed,
         )
-        if not isinstance(feature_store, FeatureStore | None):
-            raise InputError("feature_store must be sme's FeatureStore. Pass FeatureStore(x).")
-        self.data, self.feature_store = as_data(data), feature_store
-        self.options = neighbor_options(num_neighbors, replace, subgraph_type, disjoint, directed)
-        edges = in_edges(self.data)
-        super().__init__(input_nodes, edges.num_nodes, transform, seed, fixed_size, **kwargs)
+        source = {
+            "data": data,
+            "num_neighbors": num_neighbors,
+            "neighbor_sampler": sampler,
+            "input_nodes": nodes if self._seed_type == NODE else (self._seed_type, nodes),
+            "input_id": ids,
+            "transform": transform,
+            "transform_sampler_output": transform_sampler_output,
+        }
+        kwargs |= {"seed": seed, "fixed_size": fixed_size, "device": device}
+        seeds = {self._seed_type: nodes.numpy()}
+        super().__init__(source, seeds, len(nodes), filter_per_worker, feature_store, **kwargs)
+        self.input_nodes, self.input_id = input_nodes, input_id
 
-        self._known = weight_kinds(self.data, weight_attr)
-        kind = classify_whole(self.data, self._known).get(weight_attr or "")
-        if weight_attr is None:
-            self._sampler = NeighborSampler(edges)
-        elif kind in ("node", "edge"):
-            self._sampler = NeighborSampler(edges, as_weights(self.data[weight_attr]), kind)
-        elif weight_attr == "centrality":
-            self._sampler = NeighborSampler(edges, centrality(edges), "node")
-        else:
+    def _sample(self, inputs: Any, seed: int) -> Any:
+        return self.node_sampler.sample_from_nodes(inputs, seed)
+
+
+def _typed(data: Any, given: Any) -> tuple[NodeType, Any]:
+    """Split PyG's forms of `input_nodes` into a node type and the nodes."""
+    is_pair = isinstance(given, tuple | list) and len(given) == 2
+    name: Any
+    name, nodes = given if is_pair and isinstance(given[0], str | None) else (None, given)
+    if isinstance(data, HeteroData):
+        name, nodes = (given, None) if isinstance(given, str) else (name, nodes)
+        if name not in data.node_types:
             raise InputError(
-                f"weight_attr={weight_attr!r} is not an attribute with a number for each edge "
-                'or each node. Name one, or pass "centrality".'
+                f"input_nodes must name one of the node types {data.node_types}. "
+                "Pass the type, or a pair of it and its nodes."
             )
-
-        if feature_store is not None:
-            feature_store.rank_for(self._sampler, self._seeds, self.options, self._most_seeds)
-        # A worker can neither reach a GPU's memory nor count the store's hits, nor keep gradients.
-        tensors = (value for _, value in self.data.items() if isinstance(value, Tensor))
-        is_plain = all(tensor.is_cpu and not tensor.requires_grad for tensor in tensors)
-        self.filter_per_worker = (
-            is_plain and feature_store is None and filter_per_worker is not False
-        )
-
-    def __call__(self, index: Any) -> Data | None:
-        """The batch that grows from these positions of `input_nodes`."""
-        draw = Draw(torch.as_tensor(index).tolist(), self._next_seed())
-        return self._finish(self._make(draw))[0]
-
-    def _make(self, draw: Draw) -> Any:
-        sample = self._sampler.sample(self._seeds[draw.items], self.options, draw.seed)
-        fields = as_tensors(sample.fields())
-        return self._fill(fields, draw) if self.filter_per_worker else (fields, draw)
-
-    def _finish(self, made: Any) -> Made:
-        return super()._finish(made) if self.filter_per_worker else self._fill(*made)
-
-    def _fill(self, fields: dict[str, Any], draw: Draw) -> Made:
-        kinds = classify_whole(self.data, self._known)  # anew: scripts change `loader.data`
-        if self.feature_store is not None:
-            kinds.pop("x", None)
-            fields["x"] = self.feature_store[fields["n_id"]]
-        return self._assemble(self.data, kinds, fields, draw)
+        return name, nodes
+    if name is not None:
+        raise InputError("input_nodes has a node type, but the graph has none. Pass the nodes.")
+    if isinstance(nodes, str) and nodes not in data:
+        raise InputError(f"input_nodes={nodes!r} is not an attribute of the data. Name a mask.")
+    return NODE, data[nodes] if isinstance(nodes, str) else nodes

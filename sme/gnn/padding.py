@@ -1,7 +1,7 @@
-"""Bring a `Data` to a fixed size."""
+"""Bring a PyG graph to a fixed size."""
 
 import copy
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,35 +11,39 @@ from torch_geometric.data import Data
 
 from sme.core.arrays import BoolArray, IntArray
 from sme.errors import InputError
-from sme.gnn.attributes import allocate, classify, select, to_numpy
+from sme.gnn.attributes import Layout, edge_indices, row_dim, select, store_of, tables
+from sme.gnn.tensors import allocate, to_numpy
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport
 from sme.sampling.tables import Kinds
+from sme.sampling.types import NODE, Counts, NodeType, Type, counts_of
 
+HOPS = "sme_hops"  # each node's distance from the seeds, while a batch is being fitted
 IDS: Kinds = {"n_id": "node", "e_id": "edge"}  # padded with 0, to keep a look-up by id in range
 
 
 def fit(
-    data: Data,
-    known: Kinds,
+    data: Any,
+    layout: Layout,
     size: FixedSizeOptions,
     seed: int,
-    hops: IntArray | None = None,
+    hops: Mapping[NodeType, IntArray] | None = None,
     pointers: Collection[str] = (),
-) -> tuple[Data | None, PaddingReport]:
-    """Trim, pad and mask one graph, or skip it.
+) -> tuple[Any, PaddingReport]:
+    """Trim, pad and mask one graph, or skip it and return None.
 
     `hops` is each node's distance from the seeds. `pointers` are attributes that hold node indices.
     """
-    if not size.admits(data.num_nodes, data.num_edges):
+    before = counts_of(data)
+    if not size.admits(before):
         return None, PaddingReport(skipped=1)
-    kinds, before = classify([data], {**IDS, **known}), (data.num_nodes, data.num_edges)
-    if not size.holds(*before):
-        masks = size.trim(to_numpy(data.edge_index), before[0], seed, hops, named(data, pointers))
-        data = keep(data, kinds, *masks, pointers)
-    nodes, edges = data.num_nodes, data.num_edges
-    data = pad(data, kinds, size.num_nodes, size.num_edges, size, pointers)
-    add_masks(data, nodes, edges)
-    return data, size.report(before, (nodes, edges))
+    if not size.holds(before):
+        ends = {name: to_numpy(edge_index) for name, edge_index in edge_indices(data).items()}
+        hops = hops or {NODE: np.zeros(before[NODE], int)}
+        data = keep(data, layout, size.trim(ends, hops, seed, named(data, pointers)), pointers)
+    real = counts_of(data)
+    data = pad(data, layout, {name: size.of(name) for name in real}, size, pointers)
+    add_masks(data, real)
+    return data, size.report(before, real)
 
 
 def points_at_nodes(data: Data, key: str) -> bool:
@@ -59,15 +63,20 @@ def named(data: Data, pointers: Collection[str]) -> IntArray:
 
 
 def keep(
-    data: Data, kinds: Kinds, nodes: BoolArray, edges: BoolArray, pointers: Collection[str] = ()
-) -> Data:
-    """The part that two masks choose."""
-    places = np.where(nodes, np.cumsum(nodes) - 1, -1)
-    edge_index = places.take(to_numpy(data.edge_index)[:, edges])
-    indices = np.flatnonzero(nodes), np.flatnonzero(edges), edge_index
-    part = select(data, kinds, *map(torch.from_numpy, indices))
+    data: Any, layout: Layout, masks: Mapping[Type, BoolArray], pointers: Collection[str] = ()
+) -> Any:
+    """The part that a mask for each type chooses."""
+    places = {name: np.where(mask, np.cumsum(mask) - 1, -1) for name, mask in masks.items()}
+    ends = {}
+    for name, edge_index in edge_indices(data).items():
+        sources, targets = to_numpy(edge_index)[:, masks[name]]
+        ends[name] = torch.from_numpy(
+            np.stack([places[name[0]][sources], places[name[-1]][targets]])
+        )
+    rows = {name: torch.from_numpy(np.flatnonzero(mask)) for name, mask in masks.items()}
+    part = select(data, layout, rows, ends)
     for key in pointers:
-        part[key] = torch.as_tensor(places.take(to_numpy(part[key]))).to(part[key])
+        part[key] = torch.as_tensor(places[NODE].take(to_numpy(part[key]))).to(part[key])
         if (part[key] < 0).any():
             raise InputError(
                 f"Trimming would cut a node that {key} names. Raise num_nodes, set "
@@ -77,28 +86,24 @@ def keep(
 
 
 def pad(
-    data: Data,
-    kinds: Kinds,
-    num_nodes: int,
-    num_edges: int,
-    size: FixedSizeOptions,
-    pointers: Collection[str] = (),
-) -> Data:
+    data: Any, layout: Layout, goals: Counts, size: FixedSizeOptions, pointers: Collection[str] = ()
+) -> Any:
     """Add nodes, and edges among the added nodes."""
-    padded = copy.copy(data)
-    goals = {"node": (num_nodes, size.node_pad_value), "edge": (num_edges, size.edge_pad_value)}
-    for key, kind in kinds.items():
-        if kind != "graph":
-            length, fill = goals[kind]
-            fill = data.num_nodes if key in pointers else fill
-            dim = data.__cat_dim__(key, data[key])
-            padded[key] = extend(data[key], length, 0 if key in IDS else fill, dim)
+    padded, real = copy.copy(data), counts_of(data)
+    for name, key in tables(layout):
+        fill = size.node_pad_value if isinstance(name, str) else size.edge_pad_value
+        fill = 0 if key in (*IDS, HOPS) else real[NODE] if key in pointers else fill
+        value = store_of(data, name)[key]
+        store_of(padded, name)[key] = extend(value, goals[name], fill, row_dim(data, name, key))
     # A ring, not loops: layers that drop loops would be left with a varying number of edges.
-    spare, missing = num_nodes - data.num_nodes, num_edges - data.num_edges
-    targets = torch.arange(missing) * spare // max(missing, 1)
-    ring = torch.stack([(targets + 1) % max(spare, 1), targets]) + data.num_nodes
-    padded.edge_index = torch.cat([data.edge_index, ring.to(data.edge_index)], dim=1)
-    padded.num_nodes = num_nodes
+    for name, edge_index in edge_indices(data).items():
+        source, target, missing = name[0], name[-1], goals[name] - real[name]
+        steps = torch.arange(missing) * (goals[target] - real[target]) // max(missing, 1)
+        sources = (steps + 1) % max(goals[source] - real[source], 1)
+        ring = torch.stack([real[source] + sources, real[target] + steps])
+        store_of(padded, name).edge_index = torch.cat([edge_index, ring.to(edge_index)], dim=1)
+    for node_type in (name for name in goals if isinstance(name, str)):
+        store_of(padded, node_type).num_nodes = goals[node_type]
     return padded
 
 
@@ -151,11 +156,13 @@ def filled(value: Any, fill: float) -> Any:
     return filled(np.asarray(value), fill).item() if isinstance(value, int | float) else None
 
 
-def leading(count: int, length: int, data: Data) -> Tensor:
-    """A mask of the first `count` places, on the graph's device."""
-    return torch.arange(length, device=data.edge_index.device) < count
+def leading(count: int, length: int, data: Any) -> Tensor:
+    """A mask of the first `count` places, on the device of the graph's edges."""
+    device = next((edge_index.device for edge_index in edge_indices(data).values()), None)
+    return torch.arange(length, device=device) < count
 
 
-def add_masks(data: Data, real_nodes: int, real_edges: int) -> None:
-    data.nodes_mask = leading(real_nodes, data.num_nodes, data)
-    data.edges_mask = leading(real_edges, data.num_edges, data)
+def add_masks(data: Any, real: Counts) -> None:
+    for name, length in counts_of(data).items():
+        key = "nodes_mask" if isinstance(name, str) else "edges_mask"
+        store_of(data, name)[key] = leading(real[name], length, data)

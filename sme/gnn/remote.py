@@ -5,9 +5,7 @@ import hashlib
 import re
 import tempfile
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -17,13 +15,27 @@ from torch_geometric.data import Data
 
 from sme.client import Client
 from sme.client.connection import CHUNK_BYTES
+from sme.core.npz import write_npz
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, as_weights, classify_whole, in_edges, to_numpy, weight_kinds
-from sme.gnn.loader import Draw, Made
-from sme.gnn.seeds import UNSUPPORTED, SeedLoader, as_tensors, neighbor_options, refuse
+from sme.gnn.attributes import as_data, in_edges, weight_layout, whole_layout
+from sme.gnn.epochs import Draw, ahead
+from sme.gnn.loader import Made
+from sme.gnn.sampler import as_output, fan_outs, refuse
+from sme.gnn.seeds import SeedLoader, assemble, seed_nodes
+from sme.gnn.tensors import as_weights, to_numpy, to_torch
+from sme.sampling.neighbours import NeighborOptions
+from sme.sampling.samples import Edges, Nodes, Sample
 from sme.sampling.sizes import FixedSizeOptions
-from sme.sampling.tables import Kinds, write_npz
+from sme.sampling.tables import NAME_PATTERN, Kind, Kinds, tables_id
+from sme.sampling.types import EDGE, NODE
 
+UNSUPPORTED = (
+    "input_time",
+    "time_attr",
+    "temporal_strategy",
+    "transform_sampler_output",
+    "neighbor_sampler",
+)
 KEPT_BACK = "nodes", "n_id", "e_id", "batch"  # these names mean something else to the server
 # Weights that cannot travel under their own name or type take one of these tables.
 WEIGHTS = {"node": "node_sampling_weights", "edge": "edge_sampling_weights"}
@@ -35,7 +47,8 @@ class RemoteNeighborLoader(SeedLoader):
     Args:
         server: The address of `sme serve`, or a `Client`.
         data: A graph, which is uploaded unless the server has it, or the id of a stored one.
-        tables: With an id, which of the graph's attached tables to use, if it has several.
+        input_nodes: As for `NeighborLoader`. The name of a mask needs no data on this machine.
+        tables: The name to upload the data's attributes under. With an id, which tables to use.
         features: Kinds of `sme.node_features`. Each becomes an attribute of its name.
         prefetch: So many batches are under way at once. Threads do that, in place of workers.
 
@@ -61,6 +74,7 @@ class RemoteNeighborLoader(SeedLoader):
         feature_store: None = None,
         seed: int | None = None,
         fixed_size: FixedSizeOptions | None = None,
+        input_id: Any = None,
         token: str | None = None,
         tables: str | None = None,
         features: Sequence[str] | None = ("centrality",),
@@ -72,46 +86,65 @@ class RemoteNeighborLoader(SeedLoader):
             raise InputError("feature_store is not supported: the server sends x. Leave it out.")
         if prefetch < 1:
             raise InputError(f"prefetch={prefetch} is not allowed: it is at least 1.")
-        self.options = neighbor_options(num_neighbors, replace, subgraph_type, disjoint, directed)
-        self.prefetch = prefetch
+        if tables is not None and not re.fullmatch(NAME_PATTERN, tables):
+            raise InputError(f"tables={tables!r} is not a name. Use up to 64 of A-Z a-z 0-9 _ . -")
+        kind: Any = getattr(subgraph_type, "value", subgraph_type) if directed else "induced"
+        self.options = NeighborOptions(fan_outs(num_neighbors)[0], replace, kind, disjoint)
+        self.prefetch, self.transform, self.input_nodes = prefetch, transform, input_nodes
         self._connection = (
             server if isinstance(server, Client) else Client(server, token)
         ).connection
         if not isinstance(server, Client):
             weakref.finalize(self, self._connection.close)
 
-        is_stored = isinstance(data, str) and re.fullmatch("[0-9a-f]{32}", data)
-        source = data if is_stored else as_data(data)
-        num_nodes = self._get(f"graphs/{data}")["nodes"] if is_stored else source.num_nodes
-        super().__init__(input_nodes, num_nodes, transform, seed, fixed_size, **kwargs)
         # What the server does not hold is added to each batch here.
         self._rest = Data(edge_index=torch.empty(2, 0, dtype=torch.long))
         self._rest_kinds: Kinds = {}
         self.graph: str = data
-        self.tables = tables
-        if not is_stored:
-            self.graph, self.tables, weight_attr = self._upload(source, weight_attr)
-
-        attached = {each["id"]: each["kinds"] for each in self._get(f"graphs/{self.graph}/tables")}
-        if self.tables is None and len(attached) == 1:
-            [self.tables] = attached  # named now, so that another upload cannot change the run
+        if not (isinstance(data, str) and re.fullmatch("[0-9a-f]{32}", data)):
+            self.graph, tables, weight_attr = self._upload(as_data(data), tables, weight_attr)
+        # Named by their id from now on, so that another upload cannot change the run.
+        attached = self._attached(tables)
+        self.tables: str | None = attached.get("id", tables)
         features = [features] if isinstance(features, str) else list(features or ())
-        self._kinds = {
-            **dict.fromkeys(features, "node"),
-            **attached.get(self.tables, {}),
-            **self._kinds,
-        }
-        self._request = vars(self.options) | {"weight_attr": weight_attr, "features": features}
-        self._request["tables"] = self.tables
+        computed: dict[str, Kind] = dict.fromkeys(features, "node")
+        self._kinds = {**computed, **attached.get("kinds", {}), **self._rest_kinds}
+        self._request = {key: value for key, value in vars(self.options).items() if value}
+        self._request |= {"num_neighbors": self.options.num_neighbors, "tables": self.tables}
+        self._request |= {"weight_attr": weight_attr, "features": features}
         self._fetch([], 0, timeout=None)  # the server checks all this, and computes the features
 
-    def _get(self, route: str) -> Any:
-        return self._connection.send("GET", route).json()
+        self._seeds, self._input_ids = self._seed_nodes(input_nodes, input_id)
+        kwargs |= {"seed": seed, "fixed_size": fixed_size}
+        super().__init__({"dataset": range(len(self._seeds))}, len(self._seeds), **kwargs)
 
-    def _upload(self, data: Data, weights: str | None) -> tuple[str, str, str | None]:
+    def _attached(self, name: str | None) -> Any:
+        """The graph's tables of this name or id, or its only ones. Else the server will object."""
+        every = self._get(f"graphs/{self.graph}/tables")
+        found = [each for each in every if name is None or name in (each["id"], each["name"])]
+        return found[0] if len(found) == 1 else {}
+
+    def _seed_nodes(self, given: Any, input_id: Any) -> tuple[Tensor, Tensor]:
+        if isinstance(given, tuple) and len(given) == 2 and given[0] is None:  # one of PyG's forms
+            given = given[1]
+        if isinstance(given, str):
+            if self.tables is None:
+                raise InputError(
+                    f"input_nodes={given!r} names a mask, but the graph has no tables."
+                )
+            given = self._get(f"graphs/{self.graph}/tables/{self.tables}/seeds", mask=given)
+            input_id = given if input_id is None else input_id
+        return seed_nodes(given, self._get(f"graphs/{self.graph}")["nodes"], input_id)
+
+    def _get(self, route: str, **query: str) -> Any:
+        return self._connection.send("GET", route, params=query).json()
+
+    def _upload(
+        self, data: Data, name: str | None, weights: str | None
+    ) -> tuple[str, str, str | None]:
         """The ids of the graph and its tables, and the name of the weights among those."""
-        assumed = weight_kinds(data, weights)
-        kinds, edges = classify_whole(data, assumed), in_edges(data)
+        assumed = weight_layout(data, weights)[NODE]
+        kinds, edges = whole_layout(data, {NODE: assumed})[NODE], in_edges(data)
         arrays, self._rest = {"edge_index": to_numpy(data.edge_index)}, copy.copy(data)
         for key, kind in kinds.items():
             if kind != "graph" and key not in (*KEPT_BACK, *assumed) and _travels(data, key):
@@ -127,13 +160,13 @@ class RemoteNeighborLoader(SeedLoader):
             digest = hashlib.sha256()
             while chunk := file.read(CHUNK_BYTES):
                 digest.update(chunk)
-            for known in self._get(f"graphs/{graph}/tables"):
-                if digest.hexdigest().startswith(known["id"]):
-                    return graph, known["id"], weights
-            answer = self._connection.send(
-                "POST", f"graphs/{graph}/tables", body=file, timeout=None
-            )
-        return graph, answer.json()["id"], weights
+            if not self._knows(graph, id := tables_id(digest, name)):
+                route, query = f"graphs/{graph}/tables", {"name": name} if name else {}
+                self._connection.send("POST", route, body=file, params=query, timeout=None)
+        return graph, id, weights
+
+    def _knows(self, graph: str, tables: str) -> bool:
+        return any(each["id"] == tables for each in self._get(f"graphs/{graph}/tables"))
 
     def _fetch(self, seeds: list[int], seed: int, **options: Any) -> dict[str, Any]:
         wanted = self._request | {"seeds": seeds, "seed": seed}
@@ -147,13 +180,18 @@ class RemoteNeighborLoader(SeedLoader):
     def _make(self, draw: Draw) -> tuple[dict[str, Any], Draw]:
         return self._fetch(self._seeds[draw.items].tolist(), draw.seed), draw
 
-    def _made(self) -> Iterator[Any]:
-        return _prefetched(self._make, iter(self._draws), self.prefetch)
+    def _made(self, draws: Iterator[Draw]) -> Iterator[Any]:
+        return ahead(self._make, draws, self.prefetch)
 
     def _finish(self, made: Any) -> Made:
         fields, draw = made
-        fields = {key: value for key, value in fields.items() if key not in WEIGHTS.values()}
-        return self._assemble(self._rest, self._rest_kinds, as_tensors(fields), draw)
+        nodes = Nodes(*(fields.pop(key, None) for key in Nodes._fields))
+        edges = Edges(*(fields.pop(key, None) for key in Edges._fields))
+        out = as_output(Sample({NODE: nodes}, {EDGE: edges}))
+        batch = assemble(self._rest, {NODE: self._rest_kinds}, out)
+        for key in (key for key in fields if key not in WEIGHTS.values()):
+            batch[key] = to_torch(fields[key])
+        return self._complete(batch, {NODE: self._kinds}, [self._input_ids[draw.items]], draw.seed)
 
 
 def _travels(data: Data, key: str) -> bool:
@@ -164,16 +202,3 @@ def _travels(data: Data, key: str) -> bool:
     else:
         is_plain = isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
     return is_plain and key.isidentifier() and data.__cat_dim__(key, value) == 0
-
-
-def _prefetched(make: Callable[[Draw], Any], draws: Iterator[Draw], depth: int) -> Iterator[Any]:
-    pool, under_way = ThreadPoolExecutor(depth), deque[Future[Any]]()
-    try:
-        for draw in draws:
-            under_way.append(pool.submit(make, draw))
-            if len(under_way) > depth:
-                yield under_way.popleft().result()
-        while under_way:
-            yield under_way.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,131 +1,146 @@
-"""What the local and the remote neighbour loader share: from seeds to a finished batch."""
+"""What the loaders share whose batches grow from seeds: from a sample to a finished batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import torch
-from torch_geometric.data import Data
-from torch_geometric.sampler import NumNeighbors
+from torch import Tensor
+from torch_geometric.sampler import SamplerOutput
 
 from sme.errors import InputError
-from sme.gnn.attributes import classify, select, to_numpy
-from sme.gnn.loader import Draw, Loader, Made
-from sme.gnn.padding import IDS, extend, fit, leading
-from sme.sampling.neighbours import NeighborOptions, check_nodes
+from sme.gnn.attributes import Layout, edge_indices, layout_of, select, store_of
+from sme.gnn.loader import Loader, Made
+from sme.gnn.padding import HOPS, IDS, extend, fit, leading
+from sme.gnn.tensors import stacked, to_numpy
+from sme.sampling.edges import check_nodes
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport
-from sme.sampling.tables import Kinds
+from sme.sampling.tables import Kind, Kinds
+from sme.sampling.types import EDGE, NODE, NodeType, Type
 
-OWN_KINDS: Kinds = {
-    "batch": "node",
-    "input_id": "graph",
-    "num_sampled_nodes": "graph",
-    "num_sampled_edges": "graph",
-}
-UNSUPPORTED = (
-    "input_time",
-    "time_attr",
-    "temporal_strategy",
-    "transform_sampler_output",
-    "neighbor_sampler",
-)
+LINK_INDICES = "edge_label_index", "src_index", "dst_pos_index", "dst_neg_index"
+_UNCUT = "input_id", "num_sampled_nodes", "num_sampled_edges", "edge_label", *LINK_INDICES
+OWN_KINDS: Kinds = {**IDS, "batch": "node", **dict.fromkeys(_UNCUT, "graph")}
 
 
-def neighbor_options(
-    num_neighbors: Any, replace: bool, kind: Any, disjoint: bool, directed: bool
-) -> NeighborOptions:
-    """Check PyG's arguments, which may be its own enum and its own wrapper of a list."""
-    if isinstance(num_neighbors, dict):
-        raise InputError("num_neighbors for each edge type is not supported. Pass one list.")
-    fan_outs = num_neighbors.values if isinstance(num_neighbors, NumNeighbors) else num_neighbors
-    kind = getattr(kind, "value", kind) if directed else "induced"
-    return NeighborOptions(fan_outs, replace, kind, disjoint)
+def seed_nodes(given: Any, num_nodes: int, input_id: Any) -> tuple[Tensor, Tensor]:
+    """The seeds, and what a batch's `input_id` calls each."""
+    chosen = np.arange(num_nodes) if given is None else np.asarray(to_numpy(given))
+    nodes = check_nodes("input_nodes", chosen, num_nodes)
+    if input_id is None:
+        input_id = nodes if chosen.dtype == bool else np.arange(len(nodes))
+    if len(input_id) != len(nodes):
+        raise InputError(f"input_id needs an entry for each of the {len(nodes):,} seeds.")
+    return torch.from_numpy(nodes), torch.as_tensor(input_id)
 
 
-def refuse(**arguments: Any) -> None:
-    """PyG's arguments that are allowed at their defaults only."""
-    for name, value in arguments.items():
-        if value is not None and (name != "temporal_strategy" or value != "uniform"):
-            raise InputError(f"{name} is not supported. Leave it out, or use PyG's own loader.")
+def assemble(data: Any, layout: Layout, out: Any) -> Any:
+    """Join a sampler's output with its part of the data."""
 
+    def by_type(field: str, name: Any) -> dict[Any, Any]:
+        value = getattr(out, field)
+        return {name: value} if isinstance(out, SamplerOutput) else value or {}
 
-def as_tensors(fields: dict[str, Any]) -> dict[str, Any]:
-    return {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in fields.items()}
+    nodes, edges, targets = by_type("node", NODE), by_type("edge", EDGE), by_type("col", EDGE)
+    ends = {name: stacked(row, targets[name]) for name, row in by_type("row", EDGE).items()}
+    batch = select(data, layout, nodes | edges, ends)
+    for key, ids in ("n_id", nodes), ("e_id", edges):
+        for name, own in ids.items():
+            if key not in store_of(batch, name):  # the user's own stay
+                setattr(store_of(batch, name), key, own)
+    for key, plain in ("batch", NODE), ("num_sampled_nodes", NODE), ("num_sampled_edges", EDGE):
+        for name, value in by_type(key, plain).items():
+            setattr(store_of(batch, name), key, value)
+    return batch
 
 
 class SeedLoader(Loader):
-    """Batches that grow from seed nodes."""
+    """Batches that grow from seeds. As it stands, those are nodes of the type `_seed_type`."""
 
-    def __init__(
-        self,
-        input_nodes: Any,
-        num_nodes: int,
-        transform: Callable[[Data], Data] | None,
-        seed: int | None,
-        fixed_size: FixedSizeOptions | None,
-        input_id: Any = None,
-        **kwargs: Any,
-    ) -> None:
-        if isinstance(input_nodes, tuple) and len(input_nodes) == 2:
-            if isinstance(input_nodes[0], str):
-                raise InputError("input_nodes with a node type is not supported. Pass the nodes.")
-            if input_nodes[0] is None:  # PyG's form for a graph without types
-                input_nodes = input_nodes[1]
-        given = np.arange(num_nodes) if input_nodes is None else np.asarray(to_numpy(input_nodes))
-        self.input_nodes, self.transform, self._kinds = input_nodes, transform, OWN_KINDS
-        self._seeds = check_nodes("input_nodes", given, num_nodes)
-        if input_id is None:
-            input_id = self._seeds if given.dtype == bool else np.arange(len(given))
-        self._input_ids = torch.as_tensor(input_id)
-        if len(self._input_ids) != len(self._seeds):
-            raise InputError(f"input_id needs an entry for each of the {len(self._seeds):,} seeds.")
-        super().__init__(range(len(self._seeds)), seed, fixed_size, **kwargs)
+    transform: Callable[[Any], Any] | None
+    _seed_type: Any = NODE
+
+    def __init__(self, source: Mapping[str, Any], num_inputs: int, **kwargs: Any) -> None:
+        if kwargs.get("shuffle") and not num_inputs:
+            raise InputError(
+                "There is nothing to shuffle. Choose at least one of the input_nodes or links."
+            )
+        super().__init__(source, **kwargs)
         wanted = self.batch_size or getattr(self.batch_sampler, "batch_size", None)
-        if fixed_size and not wanted:
+        if self.fixed_size and not wanted:
             raise InputError("With fixed_size, a batch_sampler needs the attribute batch_size.")
-        self._most_seeds = min(wanted or 1, len(self._seeds))
-        if fixed_size:
-            fixed_size.require_room(self._most_seeds, "seeds")
+        self._most_inputs = min(wanted or 1, num_inputs)
+        self._added_kinds: dict[Type, dict[str, Kind]] = {}
+        if self.fixed_size and isinstance(self._seed_type, str):
+            self.fixed_size.require_room(self._most_inputs, "seeds", self._seed_type)
 
-    def _assemble(self, data: Data, kinds: Kinds, fields: dict[str, Any], draw: Draw) -> Made:
-        """Join a sample's fields with their part of the data, transform that and fix its size."""
-        batch = select(data, kinds, fields["n_id"], fields["e_id"], fields.pop("edge_index"))
-        batch.batch = None
-        for key, value in fields.items():
-            if key not in IDS or key not in kinds:  # the user's own n_id and e_id stay
-                batch[key] = value
-        batch.input_id, batch.batch_size = self._input_ids[draw.items], len(draw.items)
-        counts = batch.num_sampled_nodes
+    def _label(self, batch: Any, metadata: Any) -> None:
+        """Say in the batch what it grew from."""
+        seeds = store_of(batch, self._seed_type)
+        seeds.input_id, seeds.batch_size = metadata[0], len(metadata[0])
+
+    def _pad_labels(self, batch: Any) -> None:
+        seeds = store_of(batch, self._seed_type)
+        seeds.seeds_mask = leading(seeds.batch_size, seeds.num_nodes, batch)
+
+    def _complete(self, batch: Any, layout: Layout, metadata: Any, seed: int) -> Made:
+        """Label an assembled batch, transform it and fix its size."""
+        self._label(batch, metadata)
+        if self._seed_type not in (NODE, EDGE):
+            batch.input_type = self._seed_type
+        node_types = [name for name in layout if isinstance(name, str)] if self.fixed_size else []
+        counts = {name: store_of(batch, name).num_sampled_nodes for name in node_types}
         if self.transform:
             batch = self.transform(batch)
         if not self.fixed_size:
             return batch, PaddingReport()
-        return self._fit(batch, kinds, counts, self.fixed_size, draw)
+        return self._fit(batch, layout, counts, self.fixed_size, seed)
 
     def _fit(
-        self, batch: Data, kinds: Kinds, counts: list[int], size: FixedSizeOptions, draw: Draw
+        self,
+        batch: Any,
+        layout: Layout,
+        counts: dict[NodeType, list[int]],
+        size: FixedSizeOptions,
+        seed: int,
     ) -> Made:
-        if batch.edge_index is None or batch.num_nodes != sum(counts):
+        if not edge_indices(batch) or any(
+            store_of(batch, name).num_nodes != sum(own) for name, own in counts.items()
+        ):
             raise InputError("With fixed_size, a transform must keep edge_index and the nodes.")
-        if len(batch.get("e_id", ())) != batch.num_edges:  # a transform's own edges have no id
-            del batch.e_id
+        for store in (store_of(batch, name) for name in edge_indices(batch)):
+            if len(store.get("e_id", ())) != store.num_edges:  # a transform's own edges have no id
+                del store["e_id"]
+        if size.oversize == "trim":
+            for name, own in counts.items():
+                size.require_room(own[0], "seeds", name)
         # Kept from batch to batch, for one may have as many nodes as edges by chance.
-        self._kinds = classify([batch], {**self._kinds, **kinds})
-        hops = np.repeat(np.arange(len(counts)), counts)
-        fitted, report = fit(batch, self._kinds, size, draw.seed, hops)
-        if fitted is None:
-            return None, report
-        # The padding counts as part of the last hop, so that `trim_to_layer` cuts it off first.
-        hops = hops[: report.real_nodes]
-        fitted.num_sampled_nodes = _counts(hops, len(counts), fitted.num_nodes)
-        if fitted.get("num_sampled_edges"):
-            targets = to_numpy(fitted.edge_index[1, : report.real_edges])
-            fitted.num_sampled_edges = _counts(hops[targets], len(counts) - 1, fitted.num_edges)
-        if "batch" in fitted:
-            fitted.batch[report.real_nodes :] = self._most_seeds
-        fitted.input_id = extend(fitted.input_id, self._most_seeds, 0)
-        fitted.seeds_mask = leading(len(draw.items), fitted.num_nodes, fitted)
+        known = {name: {**self._added_kinds.get(name, {}), **layout[name]} for name in layout}
+        self._added_kinds = layout_of(batch, {name: {**known[name], **OWN_KINDS} for name in known})
+        hops = {name: np.repeat(np.arange(len(own)), own) for name, own in counts.items()}
+        for name in hops:  # as an attribute, they follow the nodes that stay
+            store_of(batch, name)[HOPS], self._added_kinds[name][HOPS] = hops[name], "node"
+        fitted, report = fit(batch, self._added_kinds, size, seed, hops)
+        if fitted is not None:
+            self._recount(fitted, counts)
+            self._pad_labels(fitted)
+            inputs = store_of(fitted, self._seed_type)
+            inputs.input_id = extend(inputs.input_id, self._most_inputs, 0)
         return fitted, report
+
+    def _recount(self, batch: Any, counts: Mapping[NodeType, list[int]]) -> None:
+        """The padding counts as part of the last hop, so `trim_to_layer` cuts it off first."""
+        hops = {}
+        for name, own in counts.items():
+            store = store_of(batch, name)
+            hops[name] = to_numpy(store.pop(HOPS))[to_numpy(store.nodes_mask)]
+            store.num_sampled_nodes = _counts(hops[name], len(own), store.num_nodes)
+            if "batch" in store:
+                store.batch[~store.nodes_mask] = self._most_inputs
+        for edge_type, edge_index in edge_indices(batch).items():
+            if per_hop := (store := store_of(batch, edge_type)).get("num_sampled_edges"):
+                reached = hops[edge_type[-1]][to_numpy(edge_index[1, store.edges_mask])]
+                store.num_sampled_edges = _counts(reached, len(per_hop), store.num_edges)
 
 
 def _counts(hops: Any, num_hops: int, total: int) -> list[int]:

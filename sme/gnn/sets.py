@@ -12,10 +12,14 @@ from torch import Tensor
 from torch_geometric.data import Batch, Data, HeteroData
 
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, classify, to_numpy
-from sme.gnn.loader import Draw, Loader, Made
+from sme.gnn.attributes import as_data, classify
+from sme.gnn.epochs import Draw, Seeded
+from sme.gnn.loader import Loader, Made
 from sme.gnn.padding import add_masks, filled, fit, keep, leading, named, pad, points_at_nodes
+from sme.gnn.tensors import to_numpy
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport, Strategy, check_set
+from sme.sampling.tables import Kinds
+from sme.sampling.types import EDGE, NODE, Type
 
 
 class FixedSizeDataLoader(Loader):
@@ -50,6 +54,7 @@ class FixedSizeDataLoader(Loader):
         self._graphs, self._pointers = dataset, list[str]()
         sizes: list[tuple[int, int]] = []
         self._kinds = classify(self._survey(sizes))
+        self._layout: dict[Type, Kinds] = {NODE: self._kinds}
         self._sizes = np.array(sizes)
 
         slots = getattr(fixed_size, "num_graphs", None)
@@ -58,16 +63,15 @@ class FixedSizeDataLoader(Loader):
         elif strategy == "stream_pack" and isinstance(fixed_size, FixedSizeOptions):
             batch_size = batch_size or fixed_size.most_graphs(self._sizes)
         batch_size = batch_size or 1
-        super().__init__(
-            dataset, seed, fixed_size, batch_size=batch_size, shuffle=shuffle, **kwargs
-        )
+        kwargs |= {"seed": seed, "fixed_size": fixed_size}
+        super().__init__({"dataset": dataset}, batch_size=batch_size, shuffle=shuffle, **kwargs)
         self._most, self._slots = batch_size, slots or batch_size + 1
         size = fixed_size or FixedSizeOptions.for_sizes(self._sizes, batch_size, strategy)
         self.fixed_size = self._size = size
         if strategy == "pad_batch" and size.oversize == "trim":
             size.require_room(batch_size, "graphs")
         for index, (nodes, edges) in enumerate(sizes):
-            size.admits(nodes, edges, f"Graph {index}")
+            size.admits({NODE: nodes, EDGE: edges}, f"Graph {index}")
         self._blank = self._without_content(self._graph(0))
         if strategy == "stream_pack":  # for `len`, which follows each epoch's order from then on
             self._draws.groups = self._packs(range(len(sizes)))
@@ -93,15 +97,17 @@ class FixedSizeDataLoader(Loader):
         self._pointers = sorted(pointers)
 
     def _without_content(self, graph: Data) -> Data:
-        nothing = np.zeros(graph.num_nodes, bool), np.zeros(graph.num_edges, bool)
-        blank = keep(graph, self._kinds, *nothing)
+        nothing = {name: np.zeros(count, bool) for name, count in _total([graph]).items()}
+        blank = keep(graph, self._layout, nothing)
         fill = self._size.graph_pad_value
         for key in (key for key, kind in self._kinds.items() if kind == "graph"):
             blank[key] = filled(graph[key], 0 if key in self._pointers else fill)
         return blank
 
-    def _groups(self) -> Any:
-        return self._packs(self.sampler) if self.strategy == "stream_pack" else super()._groups()
+    def _groups(self, seed: int) -> Any:
+        if self.strategy == "stream_pack":
+            return self._packs(Seeded(self.sampler, seed))
+        return super()._groups(seed)
 
     def _packs(self, order: Iterable[int]) -> list[list[int]]:
         packs = list(self._size.pack(order, self._sizes, self._most))
@@ -129,20 +135,20 @@ class FixedSizeDataLoader(Loader):
 
     def _pad_together(self, graphs: list[Data], seed: int) -> Made:
         size, before = self._size, _total(graphs)
-        if not size.admits(*before):
+        if not size.admits(before):
             return None, PaddingReport(skipped=1)
-        if not size.holds(*before):
+        if not size.holds(before):
             graphs = self._trim(graphs, seed)
-        nodes, edges = _total(graphs)
-        missing = size.num_nodes - nodes, size.num_edges - edges
-        rest = pad(self._blank, self._kinds, *missing, size, self._pointers)
+        real = _total(graphs)
+        missing = {name: size.of(name) - count for name, count in real.items()}
+        rest = pad(self._blank, self._layout, missing, size, self._pointers)
         batch = self._collate(graphs, self._blank, rest)
-        add_masks(batch, nodes, edges)
-        return batch, size.report(before, (nodes, edges))
+        add_masks(batch, real)
+        return batch, size.report(before, real)
 
     def _trim(self, graphs: list[Data], seed: int) -> list[Data]:
         """Cut at random, but leave each graph a node, and those that its attributes name."""
-        nodes, edges = np.cumsum([(0, 0), *(_total([graph]) for graph in graphs)], axis=0).T
+        nodes, edges = np.cumsum([(0, 0), *((g.num_nodes, g.num_edges) for g in graphs)], axis=0).T
         ends = np.hstack(
             [to_numpy(g.edge_index) + at for g, at in zip(graphs, nodes, strict=False)]
         )
@@ -151,16 +157,17 @@ class FixedSizeDataLoader(Loader):
             each if len(each) else np.arange(a, b)[:1]
             for each, a, b in zip(spared, nodes, nodes[1:], strict=False)
         ]
-        kept_nodes, kept_edges = self._size.trim(ends, nodes[-1], seed, spared=np.hstack(spared))
-        parts = np.split(kept_nodes, nodes[1:-1]), np.split(kept_edges, edges[1:-1])
+        hops = {NODE: np.zeros(nodes[-1], int)}
+        kept = self._size.trim({EDGE: ends}, hops, seed, np.hstack(spared))
+        parts = np.split(kept[NODE], nodes[1:-1]), np.split(kept[EDGE], edges[1:-1])
         return [
-            keep(graph, self._kinds, its_nodes, its_edges, self._pointers)
+            keep(graph, self._layout, {NODE: its_nodes, EDGE: its_edges}, self._pointers)
             for graph, its_nodes, its_edges in zip(graphs, *parts, strict=True)
         ]
 
     def _pad_each(self, graphs: list[Data], seed: int) -> Made:
         fit_one = partial(
-            fit, known=self._kinds, size=self._size, seed=seed, pointers=self._pointers
+            fit, layout=self._layout, size=self._size, seed=seed, pointers=self._pointers
         )
         fitted, reports = zip(*map(fit_one, graphs), strict=True)
         real = [graph for graph in fitted if graph is not None]
@@ -169,7 +176,7 @@ class FixedSizeDataLoader(Loader):
         if not real:
             return None, PaddingReport(skipped=report.skipped)
         last = copy.copy(self._blank)
-        add_masks(last, 0, 0)
+        add_masks(last, _total([]))
         for key in self._pointers:  # it has no node, so it borrows the padding node before it
             last[key] = torch.full_like(last[key], -1)
         batch = self._collate(real, filler, last)
@@ -187,5 +194,5 @@ class FixedSizeDataLoader(Loader):
         return batch
 
 
-def _total(graphs: list[Data]) -> tuple[int, int]:
-    return sum(graph.num_nodes for graph in graphs), sum(graph.num_edges for graph in graphs)
+def _total(graphs: list[Data]) -> dict[Type, int]:
+    return {NODE: sum(g.num_nodes for g in graphs), EDGE: sum(g.num_edges for g in graphs)}

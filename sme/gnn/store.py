@@ -1,6 +1,6 @@
 """Node features in two tiers: the most wanted rows on the device, and the rest further away."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,11 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sme.core.arrays import IntArray
 from sme.errors import InputError
-from sme.gnn.attributes import as_data, as_device, gather, in_edges, to_numpy
-from sme.sampling.importance import centrality, inclusion_probability
-from sme.sampling.neighbours import NeighborOptions, NeighborSampler, check_nodes
+from sme.gnn.attributes import as_data, in_edges
+from sme.gnn.tensors import as_device, gather, to_numpy
+from sme.sampling.edges import check_nodes
+from sme.sampling.importance import demand
+from sme.sampling.neighbours import NeighborOptions, Sampler
+from sme.sampling.types import NODE
 
 ORDERS = "probability", "degree", "centrality"
 USUAL_FAN_OUT = 15, 10, 5  # GraphLearn's; it stands in until a loader tells the real one
@@ -58,9 +60,11 @@ class FeatureStore:
         elif graph is None:
             self._place(np.zeros(len(self)))
         else:
-            sampler = NeighborSampler(in_edges(as_data(graph)))
-            everyone, options = np.arange(len(self)), NeighborOptions(list(USUAL_FAN_OUT))
-            self._rank(sampler, everyone, options, USUAL_BATCH_SIZE)
+            sampler = Sampler.of(in_edges(as_data(graph)))
+            self._check_length(sampler.num_nodes[NODE])
+            everyone, share = {NODE: np.arange(len(self))}, USUAL_BATCH_SIZE / max(len(self), 1)
+            options = NeighborOptions(list(USUAL_FAN_OUT))
+            self._place(demand(order, sampler, everyone, share, options)[NODE])
 
     @cached_property
     def _cold(self) -> Any:
@@ -90,30 +94,21 @@ class FeatureStore:
     def shape(self) -> torch.Size:
         return torch.Size(self._cold.shape)
 
+    def size(self, dim: int | None = None) -> Any:
+        """As a tensor's `size`."""
+        return self.shape if dim is None else self.shape[dim]
+
     @property
     def hit_rate(self) -> float:
         """The share of the rows asked for that were on the device."""
         return self.hits / (self.lookups or 1)
 
-    def rank_for(
-        self, sampler: NeighborSampler, seeds: IntArray, options: NeighborOptions, batch_size: int
-    ) -> None:
+    def rank_for(self, num_nodes: int, scores: Callable[[str], Any]) -> None:
         """Suit the first loader. Later ones, which validate and test, leave the rows in place."""
-        self._check_length(sampler.edges.num_nodes)
+        self._check_length(num_nodes)
         if isinstance(self.order, str) and not self._has_loader:
-            self._rank(sampler, seeds, options, batch_size)
+            self._place(scores(self.order))
         self._has_loader = True
-
-    def _rank(
-        self, sampler: NeighborSampler, seeds: IntArray, options: NeighborOptions, batch_size: int
-    ) -> None:
-        self._check_length(sampler.edges.num_nodes)
-        if self.order == "probability":
-            self._place(inclusion_probability(sampler, seeds, options, batch_size))
-        elif self.order == "degree":  # a node is fetched as the source of an edge
-            self._place(np.bincount(sampler.edges.sources, minlength=len(self)))
-        else:
-            self._place(centrality(sampler.edges))
 
     def _check_length(self, num_nodes: int) -> None:
         if len(self) != num_nodes:

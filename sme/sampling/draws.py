@@ -2,8 +2,6 @@
 
 A loop that drew, fetched and numbered one edge at a time would wait for each cache miss in turn.
 In separate passes the addresses are known early, so memory is asked for them ahead of time.
-
-A hop's `table` has a column for each edge, and the rows source, target and id.
 """
 
 from typing import Any
@@ -17,6 +15,7 @@ from sme.core.arrays import FloatArray, IntArray
 from sme.linalg.pattern.compiled import compiled
 
 AHEAD = 256  # edges between asking for memory and using it; 64 take twice as long
+RUN = np.uint64(8)  # targets that one vector store writes
 TRIES = 4  # rejections for each wanted edge, after which one pass over all weights is cheaper
 
 
@@ -140,20 +139,24 @@ def draw_weighted(
 
 
 @compiled
-def fetch(pairs: IntArray, counts: IntArray, first_target: int, table: IntArray) -> None:
-    """Complete a table that holds the chosen rows of `pairs` in place of the ids."""
-    rows = table[2]
+def fetch(pairs: IntArray, rows: IntArray, sources: IntArray) -> None:
+    """Look up the chosen rows: their sources, and their ids, which take the place of `rows`."""
     for edge, row in enumerate(rows):
         _ask_ahead(pairs, rows, edge)
-        table[0, edge], table[2, edge] = pairs[row, 0], pairs[row, 1]
-    # The targets rise by one at the start of each node's edges.
-    steps, edge = np.zeros(table.shape[1] + 1, np.uint32), 0
-    for count in counts:
+        sources[edge], rows[edge] = pairs[row, 0], pairs[row, 1]
+
+
+@compiled
+def spell_targets(counts: IntArray, first: int, targets: IntArray) -> None:
+    """Write `first + i` into the next `counts[i]` places, without a branch on each count."""
+    edge, end = np.uint64(0), np.uint64(len(targets))
+    for node, count in enumerate(counts):
+        if count <= RUN and edge + RUN <= end:  # the next node overwrites the excess
+            for step in range(RUN):
+                targets[edge + np.uint64(step)] = first + node
+        else:
+            targets[edge : edge + count] = first + node
         edge += count
-        steps[edge] += 1
-    for edge in range(table.shape[1]):
-        first_target += steps[edge]
-        table[1, edge] = first_target
 
 
 @compiled
@@ -172,14 +175,18 @@ def number(sources: IntArray, positions: IntArray, known: int) -> IntArray:
 
 
 @compiled
-def number_apart(table: IntArray, nodes: IntArray, owners: IntArray) -> tuple[IntArray, IntArray]:
-    """As `number`, but each seed owns its own copy of a node. Also return the new ones' owners."""
+def number_apart(
+    sources: IntArray, claims: IntArray, nodes: IntArray, owners: IntArray
+) -> tuple[IntArray, IntArray]:
+    """As `number`, but each seed owns its own copy of a node. Also return the new ones' owners.
+
+    `claims` is each edge's owner. `nodes` are those in the batch so far, and `owners` theirs.
+    """
     positions = {(owners[place], node): place for place, node in enumerate(nodes)}
-    found, count = np.empty((2, table.shape[1]), np.uint32), 0
-    for edge in range(table.shape[1]):
-        owner, node = owners[table[1, edge]], table[0, edge]
-        table[0, edge] = positions.setdefault((owner, node), len(nodes) + count)
-        if table[0, edge] == len(nodes) + count:
-            found[0, count], found[1, count] = node, owner
+    found, count = np.empty((2, len(sources)), np.uint32), 0
+    for edge, node in enumerate(sources):
+        sources[edge] = positions.setdefault((claims[edge], node), len(nodes) + count)
+        if sources[edge] == len(nodes) + count:
+            found[0, count], found[1, count] = node, claims[edge]
             count += 1
     return found[0, :count], found[1, :count]

@@ -29,21 +29,14 @@ class InEdges:
     pairs: IntArray
 
     @classmethod
-    def from_edge_index(cls, edge_index: Any, num_nodes: int) -> "InEdges":
-        """Group the columns (source, target) of an array with two rows."""
-        ends = np.asarray(edge_index)
-        if ends.ndim != 2 or len(ends) != 2 or (ends.size and ends.dtype.kind not in "iu"):
-            raise InputError(
-                f"edge_index must be two rows of integers, not {ends.dtype} of shape {ends.shape}."
-            )
-        if max(num_nodes, ends.shape[1]) > MAX_COUNT:
+    def from_edge_index(
+        cls, edge_index: Any, num_nodes: int, num_sources: int | None = None
+    ) -> "InEdges":
+        """Group the columns (source, target). With `num_sources`, those are of another type."""
+        counts = num_nodes if num_sources is None else num_sources, num_nodes
+        sources, targets = check_pairs("edge_index", edge_index, *counts)
+        if max(*counts, len(sources)) > MAX_COUNT:
             raise LimitError(f"Sampling takes {MAX_COUNT:,} nodes or edges at most. Use a part.")
-        if ends.size and not 0 <= ends.min() <= ends.max() < num_nodes:
-            raise InputError(
-                f"edge_index names the nodes {ends.min()} to {ends.max()}, but there are "
-                f"{num_nodes:,} nodes. Check num_nodes, and that x has a row for each node."
-            )
-        sources, targets = np.ascontiguousarray(ends, np.int64)
         starts = _starts(np.bincount(targets, minlength=num_nodes))
         pairs = np.empty((len(sources), 2), np.uint32)
         _group(sources, targets, starts.copy(), pairs)
@@ -76,28 +69,68 @@ class InEdges:
         matrix.sum_duplicates()
         return (matrix + matrix.T).sign()
 
-    def induced(self, nodes: IntArray, room: int = MAX_COUNT) -> tuple[IntArray, IntArray]:
-        """All edges among these nodes: their ends as positions in `nodes`, and their ids."""
-        nodes = nodes.astype(np.uint32)
-        table = np.empty(
-            (3, check_room(self.starts[nodes + 1] - self.starts[nodes], room)), np.uint32
-        )
-        with self.positions() as positions:
-            count = _induce(self.starts, self.pairs, nodes, positions, table)
-            positions[nodes] = -1
+    def induced(
+        self, sources: IntArray, targets: IntArray, room: int = MAX_COUNT
+    ) -> tuple[IntArray, IntArray]:
+        """All edges from these sources to these targets: their ends as positions, and their ids."""
+        sources, targets = sources.astype(np.uint32), targets.astype(np.uint32)
+        degrees = self.starts[targets + 1] - self.starts[targets]
+        table = np.empty((3, check_room(degrees, room)), np.uint32)
+        with lent_positions(int(sources.max(initial=0)) + 1) as positions:
+            count = _induce(self.starts, self.pairs, sources, targets, positions, table)
+            positions[sources] = -1
         return table[:2, :count].astype(np.int64), table[2, :count].astype(np.int64)
 
-    @contextmanager
-    def positions(self) -> Iterator[IntArray]:
-        """Lend an array with −1 for each node, to be handed back in that state.
 
-        Each thread keeps one, so a small batch of a huge graph costs no more than its size.
-        """
-        spare = vars(_scratch).pop("positions", ())
-        if not len(spare) > self.num_nodes:
-            spare = np.full(self.num_nodes + 1, -1, np.int32)
-        yield spare
-        _scratch.positions = spare  # not after an error, which may have left marks
+@contextmanager
+def lent_positions(size: int) -> Iterator[IntArray]:
+    """Lend an array with −1 for each node, to be handed back in that state.
+
+    Each thread keeps one, so a small batch of a huge graph costs no more than its size.
+    """
+    spare = vars(_scratch).pop("positions", ())
+    if not len(spare) > size:
+        spare = np.full(size + 1, -1, np.int32)
+    yield spare
+    _scratch.positions = spare  # not after an error, which may have left marks
+
+
+def check_pairs(what: str, given: Any, num_sources: int, num_targets: int) -> IntArray:
+    """Return a row of sources and a row of targets."""
+    ends = np.asarray(given)
+    if ends.ndim != 2 or len(ends) != 2 or (ends.size and ends.dtype.kind not in "iu"):
+        raise InputError(
+            f"{what} must be two rows of integers, not {ends.dtype} of shape {ends.shape}."
+        )
+    for nodes, count in zip(ends, (num_sources, num_targets), strict=True):
+        if nodes.size and not 0 <= nodes.min() <= nodes.max() < count:
+            raise InputError(
+                f"{what} names the node {nodes.min() if nodes.min() < 0 else nodes.max()}, but "
+                f"there are {count:,} nodes. Check num_nodes, and that x has a row for each node."
+            )
+    return np.ascontiguousarray(ends, np.int64)
+
+
+def check_nodes(what: str, given: Any, num_nodes: int) -> IntArray:
+    """Return node ids, or the nodes of a mask, as an array of ids."""
+    nodes = np.asarray(given)
+    if nodes.dtype == bool:
+        if nodes.shape != (num_nodes,):
+            raise InputError(
+                f"{what}: the mask has the shape {nodes.shape}, but there are {num_nodes:,} "
+                "nodes. Give it one entry for each node."
+            )
+        return np.flatnonzero(nodes)
+    if nodes.ndim != 1 or (nodes.size and nodes.dtype.kind not in "iu"):
+        raise InputError(
+            f"{what} must be a row of integers or a mask, not {nodes.dtype} of shape {nodes.shape}."
+        )
+    if (outside := (nodes < 0) | (nodes >= num_nodes)).any():
+        raise InputError(
+            f"{what}: {nodes[outside][0]} is out of range. The graph has {num_nodes:,} nodes, "
+            "counted from 0."
+        )
+    return nodes.astype(np.int64)
 
 
 def check_room(counts: IntArray, room: int) -> int:
@@ -124,14 +157,19 @@ def _group(sources: IntArray, targets: IntArray, ends: IntArray, pairs: IntArray
 
 @compiled
 def _induce(
-    starts: IntArray, pairs: IntArray, nodes: IntArray, positions: IntArray, table: IntArray
+    starts: IntArray,
+    pairs: IntArray,
+    sources: IntArray,
+    targets: IntArray,
+    positions: IntArray,
+    table: IntArray,
 ) -> int:
-    for position in range(len(nodes) - 1, -1, -1):  # a repeated node stands at its first place
-        positions[nodes[position]] = position
-    count = 0
-    for target, node in enumerate(nodes):
+    for position in range(len(sources) - 1, -1, -1):  # a repeated node stands at its first place
+        positions[sources[position]] = position
+    count, beyond = 0, len(positions) - 1  # the last place stands for all later nodes
+    for target, node in enumerate(targets):
         for row in range(starts[node], starts[node + 1]):
-            source = positions[pairs[row, 0]]
+            source = positions[min(pairs[row, 0], beyond)]
             table[0, count], table[1, count], table[2, count] = source, target, pairs[row, 1]
             count += source >= 0
     return count

@@ -1,5 +1,6 @@
 """Which nodes matter: to draw them more often, or to keep their features close at hand."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,40 @@ from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.linalg.pattern.compiled import compiled
 from sme.measures.centrality import TELLING_REACH, subgraph_centrality
 from sme.sampling.edges import InEdges
-from sme.sampling.neighbours import NeighborOptions, NeighborSampler
+from sme.sampling.neighbours import NeighborOptions, Sampler
+from sme.sampling.types import NodeType
 
 CENTRALITY_RTOL = 0.1  # sampling is far noisier than this
 POWER_STEPS = 30  # they bring the estimate of λ₁ within a tenth or so, and β needs no better
 
 
-def centrality(edges: InEdges) -> FloatArray:
-    """Each node's closed walks, exp(βA)[i, i] − 1, without directions or loops."""
-    matrix = edges.undirected()
-    return np.expm1(subgraph_centrality(matrix, **centrality_options(matrix)).log_values)
+def demand(
+    order: str,
+    sampler: Sampler,
+    seeds: Mapping[NodeType, IntArray],
+    share: float,
+    options: NeighborOptions,
+) -> Mapping[NodeType, FloatArray]:
+    """How much each node is wanted: by its "probability", its "degree" or its "centrality"."""
+    if order == "probability":
+        return inclusion_probability(sampler, seeds, share, options)
+    if order == "centrality":
+        return centrality(sampler)
+    degrees = {name: np.zeros(count) for name, count in sampler.num_nodes.items()}
+    for (name, *_), relation in sampler.relations.items():  # a node is fetched as a source
+        degrees[name] += np.bincount(relation.edges.sources, minlength=len(degrees[name]))
+    return degrees
+
+
+def centrality(sampler: Sampler) -> Mapping[NodeType, FloatArray]:
+    """Each node's closed walks, exp(βA)[i, i] − 1, without directions, loops or types."""
+    offsets, ends = sampler.offsets, [np.empty((2, 0), int)]
+    for (source, _, target), relation in sampler.relations.items():
+        own = np.array([relation.edges.sources, relation.edges.targets()], int)
+        ends.append(own + np.array([[offsets[source]], [offsets[target]]]))
+    matrix = InEdges.from_edge_index(np.hstack(ends), sum(sampler.num_nodes.values())).undirected()
+    walks = np.expm1(subgraph_centrality(matrix, **centrality_options(matrix)).log_values)
+    return dict(zip(offsets, np.split(walks, list(offsets.values())[1:]), strict=True))
 
 
 def centrality_options(matrix: Matrix) -> dict[str, Any]:
@@ -30,29 +55,41 @@ def centrality_options(matrix: Matrix) -> dict[str, Any]:
 
 
 def inclusion_probability(
-    sampler: NeighborSampler, seeds: IntArray, options: NeighborOptions, batch_size: int
-) -> FloatArray:
-    """Each node's chance to be in a batch, if the ways to reach it were independent."""
-    edges = sampler.drawable
-    copies = np.bincount(seeds, minlength=edges.num_nodes)
-    included = frontier = np.minimum(copies * batch_size / max(len(seeds), 1), 1)
-    weights = np.broadcast_to(1.0, len(edges.pairs)) if sampler.weights is None else sampler.weights
-    for fan_out in options.num_neighbors:
-        draws = float(fan_out) if fan_out >= 0 else np.inf
-        frontier = (1 - included) * _reached(edges.starts, edges.pairs, weights, frontier, draws)
-        included = included + frontier
-    return np.asarray(included)
+    sampler: Sampler, seeds: Mapping[NodeType, IntArray], share: float, options: NeighborOptions
+) -> Mapping[NodeType, FloatArray]:
+    """Each node's chance to be in a batch that has this `share` of the seeds.
+
+    The ways to reach a node are taken to be independent.
+    """
+    frontier = {name: np.zeros(count) for name, count in sampler.num_nodes.items()}
+    for name, nodes in seeds.items():
+        frontier[name] = np.minimum(np.bincount(nodes, minlength=len(frontier[name])) * share, 1.0)
+    included = dict(frontier)
+    for hop in range(len(options.num_neighbors)):
+        missed = {name: np.ones(count) for name, count in sampler.num_nodes.items()}
+        for edge_type, relation in sampler.relations.items():
+            source, _, target = edge_type
+            edges, weights = relation.drawable, relation.weights
+            weights = np.broadcast_to(1.0, len(edges.pairs)) if weights is None else weights
+            draws = np.inf if (fan_out := options.fan_out(edge_type, hop)) < 0 else float(fan_out)
+            _miss(edges.starts, edges.pairs, weights, frontier[target], draws, missed[source])
+        frontier = {name: (1 - included[name]) * (1 - missed[name]) for name in included}
+        included = {name: included[name] + frontier[name] for name in included}
+    return included
 
 
 @compiled
-def _reached(
-    starts: IntArray, pairs: IntArray, weights: FloatArray, frontier: FloatArray, draws: float
-) -> FloatArray:
-    missed = np.ones(len(frontier))
+def _miss(
+    starts: IntArray,
+    pairs: IntArray,
+    weights: FloatArray,
+    frontier: FloatArray,
+    draws: float,
+    missed: FloatArray,
+) -> None:
     for node in np.flatnonzero(frontier):
         first, end = starts[node], starts[node + 1]
         total = weights[first:end].sum()
         for row in range(first, end):
             chance = 1.0 if draws >= end - first else min(draws * weights[row] / total, 1.0)
             missed[pairs[row, 0]] *= 1 - frontier[node] * chance
-    return 1 - missed

@@ -3,18 +3,23 @@
 Reference: Hamilton, Ying and Leskovec, "Inductive representation learning on large graphs", 2017.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from sme.core.arrays import FloatArray, IntArray
+from sme.core.arrays import IntArray
 from sme.core.options import Options
 from sme.errors import InputError
 from sme.sampling import draws
-from sme.sampling.edges import MAX_COUNT, InEdges, check_room
+from sme.sampling.edges import MAX_COUNT, InEdges, check_nodes, lent_positions
+from sme.sampling.relations import Drawn, Relation
+from sme.sampling.samples import Edges, Nodes, Sample
 from sme.sampling.tables import Kind
+from sme.sampling.types import EDGE, NODE, EdgeType, NodeType
 
 MAX_HOPS = 1_000  # the deepest networks that are trained on samples have about a hundred layers
 
@@ -31,162 +36,141 @@ class NeighborOptions(Options):
         Field(description="Keep the drawn edges, add their reverses, or keep all among the nodes."),
     ] = "directional"
     disjoint: Annotated[bool, Field(description="Give each seed a subgraph of its own.")] = False
+    by_type: Mapping[EdgeType, list[int]] | None = None  # in place of num_neighbors
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.disjoint and self.subgraph_type == "induced":
             raise InputError('disjoint=True does not go with subgraph_type="induced". Drop one.')
 
+    def fan_out(self, edge_type: EdgeType, hop: int) -> int:
+        return (self.by_type or {}).get(edge_type, self.num_neighbors)[hop]
+
 
 @dataclass(frozen=True)
-class Sample:
-    """A sampled subgraph, under the names of PyG's batch attributes.
+class Sampler:
+    """Draws samples of one graph. It is safe across threads and forks, and holds no lock.
 
-    Attributes:
-        n_id: The nodes: the seeds, and then each hop's new ones.
-        edge_index: Sources and targets, as positions in `n_id`.
-        e_id: Each edge's column in the graph's own `edge_index`.
-        num_sampled_nodes: The number of seeds, and of each hop's new nodes.
-        num_sampled_edges: Each hop's edges, if the subgraph is directional.
-        batch: The seed that owns each node, if the subgraph is disjoint.
-    """
-
-    n_id: IntArray
-    edge_index: IntArray
-    e_id: IntArray
-    num_sampled_nodes: list[int]
-    num_sampled_edges: list[int] | None
-    batch: IntArray | None
-
-    def fields(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
-
-
-class NeighborSampler:
-    """Draws samples of one graph. It is safe across threads and forks.
-
-    `weights` has a number for each edge in the user's order or, if their `kind` is "node", for each
-    source. An edge of weight 0 is never drawn.
-
-    >>> edges = InEdges.from_edge_index([[1, 2, 3], [0, 0, 1]], num_nodes=4)
-    >>> NeighborSampler(edges).sample([0], NeighborOptions([-1, -1]), seed=0).n_id
+    >>> sampler = Sampler.of(InEdges.from_edge_index([[1, 2, 3], [0, 0, 1]], num_nodes=4))
+    >>> sampler.sample({NODE: [0]}, NeighborOptions([-1, -1]), seed=0).nodes[NODE].n_id
     array([0, 1, 2, 3])
     """
 
-    def __init__(self, edges: InEdges, weights: Any = None, kind: Kind = "edge") -> None:
-        self.edges = self.drawable = edges
-        self.weights: FloatArray | None = None
-        if weights is not None:
-            count = len(edges.pairs) if kind == "edge" else edges.num_nodes
-            given = _check_weights(weights, count, kind)[
-                edges.ids if kind == "edge" else edges.sources
-            ]
-            self.drawable = edges if given.all() else edges.where(given > 0)
-            self.weights = given[given > 0]
-            self._sums = draws.running_sums(self.drawable.starts, self.weights)
+    num_nodes: Mapping[NodeType, int]
+    relations: Mapping[EdgeType, Relation]
+
+    @classmethod
+    def of(cls, edges: InEdges, weights: Any = None, kind: Kind = "edge") -> "Sampler":
+        """The sampler of a graph without types."""
+        return cls({NODE: edges.num_nodes}, {EDGE: Relation(edges, weights, kind)})
+
+    @property
+    def offsets(self) -> dict[NodeType, int]:
+        """Where each type begins, if all nodes are numbered through."""
+        starts = accumulate(self.num_nodes.values(), initial=0)
+        return dict(zip(self.num_nodes, starts, strict=False))
 
     def sample(
-        self, seeds: Any, options: NeighborOptions, seed: int, max_edges: int = MAX_COUNT
+        self,
+        seeds: Mapping[NodeType, Any],
+        options: NeighborOptions,
+        seed: int,
+        max_edges: int = MAX_COUNT,
     ) -> Sample:
         """The result depends on the graph, the seeds, the options and `seed` alone."""
-        frontier: IntArray = check_nodes("The seeds", seeds, self.edges.num_nodes).astype(np.uint32)
-        found = [frontier]
-        tables: list[IntArray] = [np.empty((3, 0), np.uint32)]
-        owners: IntArray = np.arange(len(frontier), dtype=np.uint32)
-        keys = np.random.SeedSequence(seed).generate_state(len(options.num_neighbors), np.uint64)
-        known, room = len(frontier), max_edges
-        with self.edges.positions() as positions:
-            positions[frontier[::-1]] = owners[::-1]  # a repeated seed stands at its first place
-            for fan_out, key in zip(options.num_neighbors, keys, strict=True):
-                table = self._hop(frontier, known, fan_out, options.replace, key, room)
-                if options.disjoint:
-                    frontier, new_owners = draws.number_apart(table, np.concatenate(found), owners)
-                    owners = np.concatenate([owners, new_owners])
-                else:
-                    frontier = draws.number(table[0], positions, known)
-                found.append(frontier)
-                tables.append(table)
-                known += len(frontier)
-                room -= table.shape[1]
-            n_id = np.concatenate(found, dtype=np.int64)
-            positions[n_id] = -1
+        with lent_positions(sum(self.num_nodes.values())) as positions:
+            found = {name: _Found(positions[first:]) for name, first in self.offsets.items()}
+            num_seeds = 0
+            for name, given in seeds.items():
+                nodes = check_nodes("The seeds", given, self.num_nodes[name])
+                found[name].plant(nodes.astype(np.uint32), num_seeds)
+                num_seeds += len(nodes)
+            hops = self._grow(found, options, seed, max_edges)
+            nodes_by_type = {name: each.finish(options.disjoint) for name, each in found.items()}
 
-        whole = np.concatenate(tables, axis=1, dtype=np.int64)
-        sample = Sample(
-            n_id=n_id,
-            edge_index=whole[:2],
-            e_id=whole[2],
-            num_sampled_nodes=[len(nodes) for nodes in found],
-            num_sampled_edges=[table.shape[1] for table in tables[1:]],
-            batch=owners.astype(np.int64) if options.disjoint else None,
-        )
-        if options.subgraph_type == "directional":
-            return sample
-        is_induced = options.subgraph_type == "induced"
-        edge_index, e_id = (
-            self.edges.induced(n_id, max(max_edges, len(self.edges.pairs)))
-            if is_induced
-            else _both_ways(sample)
-        )
-        return replace(sample, edge_index=edge_index, e_id=e_id, num_sampled_edges=None)
+        if options.subgraph_type == "induced":
+            return self._induced(nodes_by_type, max_edges)
+        sample = Sample(nodes_by_type, {name: _joined(drawn) for name, drawn in hops.items()})
+        return sample.both_ways() if options.subgraph_type == "bidirectional" else sample
 
-    def _hop(
-        self, frontier: IntArray, known: int, fan_out: int, replace: bool, key: Any, room: int
-    ) -> IntArray:
-        """Draw edges into the frontier, which is the last of the `known` nodes."""
-        firsts, degrees = draws.locate(self.drawable.starts, frontier)
-        replace = replace and fan_out >= 0
-        most = np.uint32(fan_out if fan_out >= 0 else MAX_COUNT)
-        counts = (degrees > 0) * most if replace else np.minimum(degrees, most)
-        total = check_room(counts, room)
-        table = np.empty((3, total), np.uint32)
-        if not total:
-            return table
-        wanted = firsts, degrees, counts, replace, key, table[2]
-        if self.weights is None:
-            draws.draw_uniform(*wanted)
+    def _grow(
+        self, found: dict[NodeType, "_Found"], options: NeighborOptions, seed: int, room: int
+    ) -> dict[EdgeType, list[Drawn]]:
+        """Each hop's edges, with positions in the batch for their sources."""
+        num_hops = len(options.num_neighbors)
+        keys = np.random.SeedSequence(seed).generate_state(num_hops * len(self.relations), "u8")
+        hops: dict[EdgeType, list[Drawn]] = {name: [] for name in self.relations}
+        for hop, own_keys in enumerate(keys.reshape(num_hops, len(self.relations))):
+            frontiers = {name: each.next_hop() for name, each in found.items()}
+            for (name, relation), key in zip(self.relations.items(), own_keys, strict=True):
+                frontier, owners = frontiers[name[-1]]
+                fan_out = options.fan_out(name, hop)
+                drawn = relation.draw(frontier, fan_out, options.replace, key, room)
+                claims = owners.repeat(drawn.counts) if options.disjoint else None
+                found[name[0]].number(drawn.sources, claims)
+                hops[name].append(drawn)
+                room -= len(drawn.ids)
+        return hops
+
+    def _induced(self, nodes: dict[NodeType, Nodes], room: int) -> Sample:
+        edges = {}
+        for name, relation in self.relations.items():
+            ends = nodes[name[0]].n_id, nodes[name[-1]].n_id
+            edges[name] = Edges(*relation.edges.induced(*ends, max(room, len(relation.edges.ids))))
+        return Sample(nodes, edges)
+
+
+class _Found:
+    """The nodes of one type that a sample has so far, and the seed that owns each."""
+
+    def __init__(self, positions: IntArray) -> None:
+        nothing = np.empty(0, np.uint32)
+        self._positions = positions
+        self._nodes: list[IntArray] = [nothing]
+        self._owners: list[IntArray] = [nothing]
+        self._counts, self._expanded = [0], 0
+
+    def plant(self, seeds: IntArray, first_owner: int) -> None:
+        places = np.arange(len(seeds), dtype=np.uint32)
+        self._positions[seeds[::-1]] = places[::-1]  # a repeated seed stands at its first place
+        self._nodes, self._owners, self._counts = [seeds], [places + first_owner], [len(seeds)]
+
+    def next_hop(self) -> tuple[IntArray, IntArray]:
+        """The nodes that the last hop has found, and their owners if the sample is disjoint."""
+        first, self._expanded = self._expanded, len(self._nodes)
+        self._counts.append(0)
+        nothing = self._nodes[0][:0]
+        return (
+            np.concatenate([nothing, *self._nodes[first:]]),
+            np.concatenate([nothing, *self._owners[first:]]),
+        )
+
+    def number(self, sources: IntArray, claims: IntArray | None) -> None:
+        """Replace nodes by their positions, and take in the new ones."""
+        if claims is None:
+            new = draws.number(sources, self._positions, sum(self._counts))
         else:
-            draws.draw_weighted(*wanted, self.weights, self._sums)
-        draws.fetch(self.drawable.pairs, counts, known - len(frontier), table)
-        return table
+            known = np.concatenate(self._nodes), np.concatenate(self._owners)
+            new, owners = draws.number_apart(sources, claims, *known)
+            self._owners.append(owners)
+        self._nodes.append(new)
+        self._counts[-1] += len(new)
+
+    def finish(self, disjoint: bool) -> Nodes:
+        n_id = np.concatenate(self._nodes, dtype=np.int64)
+        self._positions[n_id] = -1
+        owners = np.concatenate(self._owners, dtype=np.int64) if disjoint else None
+        return Nodes(n_id, self._counts, owners)
 
 
-def check_nodes(what: str, given: Any, num_nodes: int) -> IntArray:
-    """Return node ids, or the nodes of a mask, as an array of ids."""
-    nodes = np.asarray(given)
-    if nodes.dtype == bool:
-        if nodes.shape != (num_nodes,):
-            raise InputError(
-                f"{what}: the mask has the shape {nodes.shape}, but there are {num_nodes:,} "
-                "nodes. Give it one entry for each node."
-            )
-        return np.flatnonzero(nodes)
-    if nodes.ndim != 1 or (nodes.size and nodes.dtype.kind not in "iu"):
-        raise InputError(
-            f"{what} must be a row of integers or a mask, not {nodes.dtype} of shape {nodes.shape}."
-        )
-    if (outside := (nodes < 0) | (nodes >= num_nodes)).any():
-        raise InputError(
-            f"{what}: {nodes[outside][0]} is out of range. The graph has {num_nodes:,} nodes, "
-            "counted from 0."
-        )
-    return nodes.astype(np.int64)
-
-
-def _check_weights(given: Any, count: int, kind: Kind) -> FloatArray:
-    """Return the weights divided by the largest, so that their sums cannot overflow."""
-    weights = np.asarray(given, np.float64)
-    if weights.shape not in ((count,), (count, 1)):
-        raise InputError(
-            f"The sampling weights have the shape {weights.shape}. Give one number for each {kind}."
-        )
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise InputError("A sampling weight is negative, infinite or NaN. Fix it, or set it to 0.")
-    return np.asarray(weights.ravel() / (weights.max(initial=0) or 1))
-
-
-def _both_ways(sample: Sample) -> tuple[IntArray, IntArray]:
-    """Each edge and its reverse once, sorted by target. An added reverse has its edge's id."""
-    ends = np.concatenate([sample.edge_index, sample.edge_index[::-1]], axis=1)
-    _, firsts = np.unique(ends[1] * len(sample.n_id) + ends[0], return_index=True)
-    return ends.take(firsts, axis=1), np.tile(sample.e_id, 2)[firsts]
+def _joined(hops: list[Drawn]) -> Edges:
+    """The hops' frontiers follow each other in the batch, so their counts spell the targets."""
+    sizes = [len(drawn.ids) for drawn in hops]
+    table = np.empty((3, sum(sizes)), np.int64)
+    edge = node = 0
+    for drawn, size in zip(hops, sizes, strict=True):
+        sources, targets, ids = table[:, edge : edge + size]
+        sources[:], ids[:] = drawn.sources, drawn.ids
+        draws.spell_targets(drawn.counts, node, targets)
+        edge, node = edge + size, node + len(drawn.counts)
+    return Edges(table[:2], table[2], sizes)

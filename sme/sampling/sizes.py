@@ -1,6 +1,7 @@
 """Batches of one size: what the size is, what to cut from a larger batch, and what that cost."""
 
-from collections.abc import Iterable, Iterator
+import copy
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from itertools import islice
 from typing import Annotated, Any, Literal, get_args
@@ -12,8 +13,11 @@ from sme.core.arrays import BoolArray, IntArray
 from sme.core.options import Options
 from sme.errors import InputError
 from sme.sampling.edges import MAX_COUNT
+from sme.sampling.types import EDGE, NODE, Counts, EdgeType, NodeType, Type, counts_of, totals
 
 Strategy = Literal["pad_batch", "pad_graph", "stream_pack"]
+_Nodes = Annotated[int, Field(ge=2, le=MAX_COUNT)]
+_Edges = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 
 MEASURED_BATCHES = 200  # their largest lies about 2.7 standard deviations above the mean
 HEADROOM = 2  # times the gap from the upper quartile to the largest: about 7 deviations in all
@@ -33,11 +37,14 @@ class FixedSizeOptions(Options):
     """The shape of every batch.
 
     One node is kept free, so that padding edges never touch a real node. In a batch of graphs,
-    the last graph holds the padding.
+    the last graph holds the padding. For `HeteroData`, a number holds for each type, and a dict
+    gives each its own.
     """
 
-    num_nodes: Annotated[int, Field(ge=2, le=MAX_COUNT, description="With one for the padding.")]
-    num_edges: Annotated[int, Field(ge=0, le=MAX_COUNT)]
+    num_nodes: Annotated[
+        _Nodes | dict[NodeType, _Nodes], Field(description="With one for the padding.")
+    ]
+    num_edges: Annotated[_Edges | dict[EdgeType, _Edges], Field(description="The most edges.")]
     num_graphs: Annotated[int | None, Field(ge=2, description="With one for the padding.")] = None
     node_pad_value: Annotated[float, Field(description="Fills the node attributes.")] = 0.0
     edge_pad_value: Annotated[float, Field(description="Fills the edge attributes.")] = 0.0
@@ -55,22 +62,21 @@ class FixedSizeOptions(Options):
         It reads whole epochs until it has seen 200 batches, or else `sample_limit` batches.
         The loader's `epoch` stays as it was.
         """
-        sizes: list[tuple[int, int, int]] = []
-        state = getattr(loader, "__dict__", {})
-        before = {key: state[key] for key in state.keys() & {"epoch"}}
+        loader = copy.copy(loader) if hasattr(loader, "epoch") else loader
+        sizes: list[tuple[Counts, int]] = []
         while len(sizes) < (wanted := sample_limit or MEASURED_BATCHES):
             epoch = islice(loader, sample_limit and wanted - len(sizes))
-            seen = [(b.num_nodes, b.num_edges, getattr(b, "num_graphs", 0)) for b in epoch]
-            if not seen:
+            if not (seen := [(counts_of(b), getattr(b, "num_graphs", 0)) for b in epoch]):
                 break
             sizes += seen
-        state.update(before)
         if not sizes:
             raise InputError("The loader has no batch to measure. Give the sizes yourself.")
-        largest = np.max(sizes, axis=0)
-        nodes, edges, _ = np.ceil(largest + HEADROOM * (largest - np.quantile(sizes, 0.75, axis=0)))
-        graphs = int(largest[2]) + 1 if largest[2] else None
-        return cls(max(int(nodes), 1) + 1, int(edges), graphs, **options)
+        room = {name: _with_headroom([counts[name] for counts, _ in sizes]) for name in sizes[0][0]}
+        nodes = {name: max(count, 1) + 1 for name, count in room.items() if isinstance(name, str)}
+        edges = {name: count for name, count in room.items() if not isinstance(name, str)}
+        graphs = max(count for _, count in sizes)
+        slots = graphs + 1 if graphs else None
+        return cls(nodes.get(NODE, nodes), edges.get(EDGE, edges), slots, **options)
 
     @classmethod
     def from_dataset(
@@ -101,23 +107,39 @@ class FixedSizeOptions(Options):
             nodes, edges = np.maximum((nodes, edges), np.ceil(usual))
         return cls(max(int(nodes), 1) + 1, int(edges), batch_size + 1, **options)
 
-    def holds(self, num_nodes: int, num_edges: int) -> bool:
-        return num_nodes < self.num_nodes and num_edges <= self.num_edges
+    def of(self, name: Type) -> int:
+        """The number of nodes or edges of this type in every batch."""
+        word = "num_nodes" if isinstance(name, str) else "num_edges"
+        sizes = getattr(self, word)
+        if isinstance(sizes, int):
+            return sizes
+        if name not in sizes:
+            what = "a graph without types" if name in (NODE, EDGE) else repr(name)
+            raise InputError(f"{word} has no size for {what}. Add one, or pass one number.")
+        return int(sizes[name])
 
-    def admits(self, num_nodes: int, num_edges: int, what: str = "A batch") -> bool:
+    def room(self, name: Type) -> int:
+        """How many of them may be real."""
+        return self.of(name) - isinstance(name, str)
+
+    def holds(self, counts: Counts) -> bool:
+        return all(count <= self.room(name) for name, count in counts.items())
+
+    def admits(self, counts: Counts, what: str = "A batch") -> bool:
         """Whether something of this size is used, whole or trimmed."""
-        if self.holds(num_nodes, num_edges):
+        if self.holds(counts):
             return True
         if self.oversize == "raise":
+            over = {name: count for name, count in counts.items() if count > self.room(name)}
+            room = {name: self.room(name) for name in over}
             raise InputError(
-                f"{what} has {num_nodes:,} nodes and {num_edges:,} edges, but the fixed size holds "
-                f"{self.num_nodes - 1:,} nodes (one more is padding) and {self.num_edges:,} edges. "
-                'Raise num_nodes and num_edges, or set oversize="trim" or "skip".'
+                f"{what} has {_in_words(over)}, but the fixed size holds {_in_words(room)} beside "
+                'the padding node. Raise num_nodes and num_edges, or set oversize="trim" or "skip".'
             )
         return self.oversize == "trim"
 
-    def require_room(self, count: int, what: str) -> None:
-        if count >= self.num_nodes:
+    def require_room(self, count: int, what: str, name: NodeType = NODE) -> None:
+        if count > self.room(name):
             raise InputError(
                 f"num_nodes={self.num_nodes} is too small for {count:,} {what} and a padding node. "
                 f"Raise it to at least {count + 1}, or lower batch_size."
@@ -125,37 +147,42 @@ class FixedSizeOptions(Options):
 
     def trim(
         self,
-        edge_index: IntArray,
-        num_nodes: int,
+        ends: Mapping[EdgeType, IntArray],
+        hops: Mapping[NodeType, IntArray],
         seed: int,
-        hops: IntArray | None = None,
         spared: IntArray | None = None,
-    ) -> tuple[BoolArray, BoolArray]:
+    ) -> dict[Type, BoolArray]:
         """Choose the nodes and edges that stay: the `spared` nodes, then by hop, then by chance.
 
         `hops` is each node's distance from the seeds. An edge is as far out as its target.
         """
         rng = np.random.default_rng(seed)
-        hops = np.zeros(num_nodes, int) if hops is None else hops
-        rank = hops + rng.random(num_nodes)
-        if spared is not None:
-            rank[spared] = -1
-        nodes = _lowest(rank, self.num_nodes - 1)
-        inside = nodes[edge_index[0]] & nodes[edge_index[1]]
-        rank = np.where(inside, hops[edge_index[1]] + rng.random(len(inside)), np.inf)
-        edges = inside & _lowest(rank, self.num_edges)
-        is_linked = np.bincount(edge_index[:, edges].ravel(), minlength=len(hops)) > 0
-        return nodes & (is_linked | (hops == 0)), edges
+        kept: dict[Type, BoolArray] = {}
+        for node_type, own in hops.items():
+            rank = own + rng.random(len(own))
+            if spared is not None and node_type == NODE:
+                rank[spared] = -1
+            kept[node_type] = _lowest(rank, self.room(node_type))
+        is_needed = {node_type: own == 0 for node_type, own in hops.items()}
+        for name, (sources, targets) in ends.items():
+            inside = kept[name[0]][sources] & kept[name[-1]][targets]
+            rank = np.where(inside, hops[name[-1]][targets] + rng.random(len(inside)), np.inf)
+            kept[name] = edges = inside & _lowest(rank, self.room(name))
+            is_needed[name[0]][sources[edges]] = is_needed[name[-1]][targets[edges]] = True
+        for node_type, needed in is_needed.items():
+            kept[node_type] &= needed
+        return kept
 
-    def report(self, before: tuple[int, int], after: tuple[int, int]) -> "PaddingReport":
+    def report(self, before: Counts, after: Counts) -> "PaddingReport":
         """The cost of one batch, from its nodes and edges before and after trimming."""
-        padding = self.num_nodes - after[0], self.num_edges - after[1]
-        cut = before[0] - after[0], before[1] - after[1]
-        return PaddingReport(1, *after, *padding, *cut, trimmed=int(before != after))
+        padding = totals({name: self.of(name) - count for name, count in after.items()})
+        cut = totals({name: before[name] - count for name, count in after.items()})
+        return PaddingReport(1, *totals(after), *padding, *cut, trimmed=int(any(cut)))
 
     def most_graphs(self, sizes: IntArray) -> int:
         """No batch that fits has more of these graphs."""
-        return sum(self.holds(*total) for total in np.sort(sizes, axis=0).cumsum(axis=0).tolist())
+        running = np.sort(sizes, axis=0).cumsum(axis=0)
+        return int((running <= (self.room(NODE), self.room(EDGE))).all(axis=1).sum())
 
     def pack(self, order: Iterable[int], sizes: IntArray, most: int) -> Iterator[list[int]]:
         """Fill each batch with the next graphs of the order, while they fit, up to `most`."""
@@ -164,12 +191,24 @@ class FixedSizeOptions(Options):
         for graph in order:
             more_nodes, more_edges = sizes[graph].tolist()
             nodes, edges = nodes + more_nodes, edges + more_edges
-            if batch and (len(batch) == most or not self.holds(nodes, edges)):
+            if batch and (len(batch) == most or not self.holds({NODE: nodes, EDGE: edges})):
                 yield batch
                 batch, nodes, edges = [], more_nodes, more_edges
             batch.append(graph)
         if batch:
             yield batch
+
+
+def _with_headroom(counts: list[int]) -> int:
+    return int(np.ceil(max(counts) + HEADROOM * (max(counts) - np.quantile(counts, 0.75))))
+
+
+def _in_words(counts: Counts) -> str:
+    return " and ".join(
+        f"{count:,} {'nodes' if isinstance(name, str) else 'edges'}"
+        + ("" if name in (NODE, EDGE) else f" of the type {name!r}")
+        for name, count in counts.items()
+    )
 
 
 def _lowest(values: Any, count: int) -> BoolArray:

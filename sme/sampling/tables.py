@@ -1,16 +1,14 @@
 """Arrays with a row for each node or each edge."""
 
 from collections.abc import Mapping
-from typing import Any, BinaryIO, Literal, TypeAlias
-from zipfile import ZipFile, ZipInfo
-
-import numpy as np
+from typing import Any, Literal, TypeAlias
 
 from sme.errors import InputError
 
 Kind: TypeAlias = Literal["node", "edge", "graph"]
 Kinds: TypeAlias = Mapping[str, Kind]
 
+NAME_PATTERN = "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"  # of a set of tables: safe in an address
 # PyG's layers read these names, so another length is a mistake.
 FIXED_KINDS: Kinds = {"x": "node", "edge_attr": "edge", "edge_weight": "edge"}
 # Where there are as many nodes as edges, a word of the name decides. Edges are asked first.
@@ -46,9 +44,8 @@ def choose_kind(name: str, fits: set[Kind]) -> Kind:
     )
 
 
-def write_npz(arrays: Mapping[str, Any], stream: BinaryIO) -> None:
-    """As `numpy.savez`, but any name will do, and the same arrays always give the same bytes."""
-    with ZipFile(stream, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+def tables_id(digest: Any, name: str | None) -> str:
+    """A server's id for an .npz file of tables, from the file's SHA-256 and their name."""
+    named = digest.copy()
+    named.update((name or "").encode())
+    return str(named.hexdigest()[:32])

@@ -1,7 +1,7 @@
 import networkx as nx
 import pytest
 import torch
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 
 
 @pytest.fixture
@@ -21,9 +21,31 @@ def data():
 
 
 @pytest.fixture
+def typed():
+    """Users, films and genres. As in `data`, the attributes name their nodes and edges."""
+    graph, random = HeteroData(), torch.Generator().manual_seed(0)
+    for name, count in ("user", 60), ("film", 40), ("genre", 4):
+        graph[name].x, graph[name].y = torch.randn(count, 5, generator=random), torch.arange(count)
+    for name, count in (
+        (("user", "rates", "film"), 300),
+        (("user", "follows", "user"), 120),
+        (("genre", "has", "film"), 50),
+    ):
+        ends = [torch.randint(len(graph[end].y), (count,), generator=random) for end in name[::2]]
+        graph[name].edge_index = torch.stack(ends)
+    graph["film", "rev_rates", "user"].edge_index = graph["rates"].edge_index.flip(0)
+    for store in graph.edge_stores:
+        store.edge_attr = store.edge_index.T.float()
+    return graph
+
+
+def _plain(value):
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    return value.tolist() if torch.is_tensor(value) else value
+
+
+@pytest.fixture
 def plain():
     """Turn batches into lists and numbers, which compare with ==."""
-    return lambda batches: [
-        {key: value.tolist() if torch.is_tensor(value) else value for key, value in batch.items()}
-        for batch in batches
-    ]
+    return lambda batches: [_plain(batch.to_dict()) for batch in batches]

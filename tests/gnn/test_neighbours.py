@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from torch_geometric.data import Data, HeteroData
-from torch_geometric.nn import GraphSAGE
+from torch_geometric.nn import GraphSAGE, SimpleConv
 
 import sme
 from sme.gnn import ClusterData, ClusterLoader, FixedSizeOptions, NeighborLoader
@@ -54,6 +54,22 @@ def test_attributes_follow_their_nodes_and_edges(data):
 def test_an_index_gives_positions_and_keeps_repeats(data):
     batch = first(NeighborLoader(data, [2], [7, 7, 3], batch_size=3))
     assert (batch.input_id.tolist(), batch.n_id[:3].tolist()) == ([0, 1, 2], [7, 7, 3])
+
+
+@pytest.mark.parametrize("subgraph_type", ["directional", "bidirectional", "induced"])
+def test_a_repeated_seed_is_counted_once_by_its_neighbours(subgraph_type):
+    pair = Data(x=torch.tensor([[1.0], [10.0]]), edge_index=torch.tensor([[0, 1], [1, 0]]))
+    loader = NeighborLoader(pair, [-1, -1], [0, 0], subgraph_type=subgraph_type, batch_size=2)
+    batch, add = first(loader), SimpleConv("sum")
+    assert add(add(batch.x, batch.edge_index), batch.edge_index)[:2].tolist() == [[1], [1]]
+
+
+def test_seeds_by_name_and_batches_on_a_device(data):
+    loader = NeighborLoader(data, [2], "train_mask", batch_size=2, device="meta")
+    assert first(NeighborLoader(data, [2], "train_mask", batch_size=2)).input_id.tolist() == [1, 5]
+    assert first(loader).x.is_meta
+    assert loader([0]).edge_index.is_meta
+    assert first(ClusterLoader(ClusterData(data, 4), device="meta")).x.is_meta
 
 
 def test_full_fan_out_gives_the_whole_graphs_output_and_gradient(data):
@@ -164,8 +180,8 @@ def test_any_graph_will_do():
         ({"input_nodes": torch.tensor([200])}, "input_nodes: 200 is out of range"),
         ({"time_attr": "time"}, "time_attr is not supported"),
         ({"input_time": torch.zeros(200)}, "input_time is not supported"),
-        ({"data": HeteroData()}, "HeteroData is not supported"),
-        ({"num_neighbors": {("a", "to", "a"): [1]}}, "edge type is not supported"),
+        ({"data": HeteroData()}, "one of the node types"),
+        ({"num_neighbors": {("a", "to", "a"): [1]}}, "needs HeteroData"),
         ({"weight_attr": "absent"}, "weight_attr='absent'"),
         ({"weight_attr": "x"}, "one number for each node"),
         ({"seed": -1}, "seed=-1"),

@@ -74,7 +74,7 @@ def test_trimming_keeps_the_seeds_and_cuts_the_outer_hop_first(graph, nodes, edg
 
 def test_oversize_batches_raise_or_are_skipped(data):
     options = {"num_neighbors": [-1], "batch_size": 10}
-    with pytest.raises(sme.InputError, match=r"holds 59 nodes .* oversize="):
+    with pytest.raises(sme.InputError, match=r"holds 59 nodes.* oversize="):
         list(NeighborLoader(data, fixed_size=FixedSizeOptions(60, 500), **options))
     loader = NeighborLoader(data, fixed_size=FixedSizeOptions(60, 500, oversize="skip"), **options)
     small = [batch for batch in NeighborLoader(data, **options) if batch.num_nodes < 60]

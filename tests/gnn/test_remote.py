@@ -86,6 +86,34 @@ def test_batches_carry_centrality_and_tables_are_kept_apart(server, data):
         list(second)
 
 
+def test_teammates_train_without_the_data_by_names(server, data, plain):
+    data.edge_index, data.edge_attr = data.edge_index[:, :700], None
+    theirs = data.clone().update({"y": -data.y, "train_mask": ~data.train_mask})
+    options = {"batch_size": 32, "seed": 0}
+    graph = RemoteNeighborLoader(server.url, data, [2], tables="ada-v1", features=()).graph
+    RemoteNeighborLoader(server.url, theirs, [2], tables="ben", features=())
+
+    def by_id(mask="train_mask", **more):
+        return RemoteNeighborLoader(server.url, graph, [2], mask, features=(), **options | more)
+
+    for name, own in ("ada-v1", data), ("ben", theirs):
+        local = NeighborLoader(own, [2], own.train_mask, **options)
+        assert plain(by_id(tables=name)) == plain(local)
+    for message, call in {
+        '"ada-v1" with x, y, train_mask': by_id,
+        'no tables "cy". It has': lambda: by_id(tables="cy"),
+        r"one of \['train_mask'\]": lambda: by_id("y", tables="ben"),
+        "not a name": lambda: by_id(tables="../ben"),
+        'other tables named "ben"': lambda: RemoteNeighborLoader(
+            server.url, data, [2], tables="ben"
+        ),
+    }.items():
+        with pytest.raises(sme.InputError, match=message):
+            call()
+    server.http.delete(f"/v1/graphs/{graph}/tables/ben").raise_for_status()
+    assert next(iter(by_id())).y[0] == 1
+
+
 def test_rows_follow_integer_labels_and_not_the_files_order(server):
     graph = server.store("2 0\n2 3\n3 1\n2 1\n")
     assert arrays_of(ask(server, graph, seeds=[3]))["n_id"].tolist() == [3, 1, 2]
@@ -118,7 +146,7 @@ def test_rows_of_named_nodes_need_their_labels(server):
         (npz(y=1), "not a table"),
         (npz(**{"$array": [1, 2, 3]}), "not a table"),
         (npz(edge_index=[[0], [2]]), "other edges"),
-        (npz(edge_index=[[0], [3]]), "names the nodes 0 to 3"),
+        (npz(edge_index=[[0], [3]]), "names the node 3"),
         (npz(nodes=[0, 0, 1]), "each of the graph's 3 nodes once"),
         (npz(**{f"a{i}": [1, 2, 3] for i in range(257)}), "256 arrays"),
     ],

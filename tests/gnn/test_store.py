@@ -72,6 +72,7 @@ def test_bad_input_is_named(data, tmp_path):
 
 def test_a_store_is_indexed_as_a_tensor_is(data):
     store = FeatureStore(data.x, np.float32(0.2))
+    assert (store.size(), store.size(0), store.size(-1)) == (data.x.size(), 200, 5)
     assert torch.stack(list(store)).equal(data.x)
     for index in np.s_[0, 1], np.s_[3:9, 1], np.s_[[7, 2], 1:3]:
         assert store[index].equal(data.x[index])

@@ -3,6 +3,7 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,15 +13,18 @@ from scipy.stats import chisquare
 
 import sme
 from sme.sampling.edges import InEdges
-from sme.sampling.neighbours import NeighborOptions, NeighborSampler
+from sme.sampling.neighbours import NeighborOptions, Sampler
+from sme.sampling.relations import Relation
+from sme.sampling.types import NODE
 
 EXAMPLE = np.array([(3, 1), (1, 0), (2, 0), (0, 4), (2, 1), (4, 3), (3, 2)]).T
 SIGNIFICANCE = 1e-3
 
 
 def draw(ends, size, seeds, fan_outs, weights=None, seed=0, **options):
-    sampler = NeighborSampler(InEdges.from_edge_index(ends, size), weights)
-    return sampler.sample(seeds, NeighborOptions(fan_outs, **options), seed)
+    sampler = Sampler.of(InEdges.from_edge_index(ends, size), weights)
+    sample = sampler.sample({NODE: seeds}, NeighborOptions(fan_outs, **options), seed)
+    return SimpleNamespace(**sample.fields())
 
 
 @st.composite
@@ -108,6 +112,71 @@ def test_an_induced_subgraph_has_every_edge_among_its_nodes(case):
     assert np.array_equal(sample.n_id[sample.edge_index], ends[:, sample.e_id])
 
 
+@st.composite
+def typed_cases(draw):
+    """Up to three types of node, with edges of any types between them, and seeds of each."""
+    sizes = draw(st.dictionaries(st.sampled_from("abc"), st.integers(1, 6), min_size=1))
+    nodes = {name: st.integers(0, size - 1) for name, size in sizes.items()}
+    types = st.tuples(*map(st.sampled_from, (sorted(sizes), "xy", sorted(sizes))))
+    ends = {
+        name: np.array(draw(st.lists(st.tuples(nodes[name[0]], nodes[name[2]]), max_size=15)), int)
+        for name in draw(st.lists(types, max_size=5, unique=True))
+    }
+    seeds = {name: draw(st.lists(own, max_size=3)) for name, own in nodes.items()}
+    return sizes, {name: own.reshape(-1, 2).T for name, own in ends.items()}, seeds
+
+
+def typed_sampler(sizes, ends):
+    relations = {
+        name: Relation(InEdges.from_edge_index(own, sizes[name[2]], sizes[name[0]]))
+        for name, own in ends.items()
+    }
+    return Sampler(sizes, relations)
+
+
+@given(typed_cases(), st.booleans(), st.data())
+def test_each_type_of_edge_has_its_own_fan_out(case, disjoint, more):
+    sizes, ends, seeds = case
+    by_type = {
+        name: more.draw(st.lists(st.integers(-1, 3), min_size=2, max_size=2)) for name in ends
+    }
+    options = NeighborOptions([0, 0], disjoint=disjoint, by_type=by_type)
+    nodes, edges = typed_sampler(sizes, ends).sample(seeds, options, 0)
+    for name, (edge_index, e_id, per_hop) in edges.items():
+        sources, targets = nodes[name[0]], nodes[name[2]]
+        named = [sources.n_id[edge_index[0]], targets.n_id[edge_index[1]]]
+        assert np.array_equal(named, ends[name][:, e_id])
+        if disjoint:
+            assert np.array_equal(sources.batch[edge_index[0]], targets.batch[edge_index[1]])
+        hops = np.repeat(range(3), targets.num_sampled_nodes)
+        degrees = np.bincount(ends[name][1], minlength=sizes[name[2]])[targets.n_id]
+        wanted = np.minimum(degrees, np.array([*by_type[name], 0])[hops] % 1000)
+        assert np.array_equal(np.bincount(edge_index[1], minlength=len(hops)), wanted)
+        assert len(set(zip(edge_index[1], e_id, strict=True))) == len(e_id)
+        assert per_hop == [wanted[hops == hop].sum() for hop in range(2)]
+    for name, own in nodes.items():
+        assert own.n_id[: len(seeds[name])].tolist() == seeds[name]
+        assert disjoint or len(set(own.n_id) - set(seeds[name])) == sum(own.num_sampled_nodes[1:])
+
+
+@given(typed_cases())
+def test_an_induced_subgraph_with_types(case):
+    sizes, ends, seeds = case
+    options = NeighborOptions([1], subgraph_type="induced")
+    nodes, edges = typed_sampler(sizes, ends).sample(seeds, options, 0)
+    for (source, _, target), own in zip(ends, edges.values(), strict=True):
+        sources, targets = ends[source, _, target]
+        inside = np.isin(sources, nodes[source].n_id) & np.isin(targets, nodes[target].n_id)
+        assert set(own.e_id) == set(np.flatnonzero(inside))
+
+
+def test_the_draws_of_two_types_are_uniform_and_independent():
+    star = np.array([range(5), [0] * 5])
+    sampler = typed_sampler({"a": 5, "b": 1}, {("a", "x", "b"): star, ("a", "y", "b"): star})
+    one, other = sampler.sample({"b": [0] * 20_000}, NeighborOptions([1]), 0).edges.values()
+    assert chisquare(np.bincount(5 * one.e_id + other.e_id)).pvalue > SIGNIFICANCE
+
+
 def star_draws(degree, count, repeats=30_000, **options):
     star = [np.arange(1, degree + 1), np.zeros(degree, int)]
     return draw(star, degree + 1, [0] * repeats, [count], **options).e_id.reshape(-1, count)
@@ -126,8 +195,9 @@ def test_draws_with_replacement_are_independent():
 
 
 def test_draws_are_independent_from_seed_to_seed():
-    sampler = NeighborSampler(InEdges.from_edge_index([range(1, 7), [0] * 6], 7))
-    ids = [sampler.sample([0], NeighborOptions([1]), seed).e_id[0] for seed in range(2000)]
+    sampler = Sampler.of(InEdges.from_edge_index([range(1, 7), [0] * 6], 7))
+    samples = (sampler.sample({NODE: [0]}, NeighborOptions([1]), seed) for seed in range(2000))
+    ids = [sample.fields()["e_id"][0] for sample in samples]
     assert chisquare(np.bincount(np.reshape(ids, (-1, 2)) @ [6, 1])).pvalue > SIGNIFICANCE
 
 
@@ -147,16 +217,17 @@ def test_weighted_draws_follow_successive_sampling(weights):
 
 def test_threads_and_a_refused_sample_leave_no_trace():
     ends = np.random.default_rng(0).integers(0, 2000, (2, 40_000))
-    sampler, options = NeighborSampler(InEdges.from_edge_index(ends, 2000)), NeighborOptions([5, 5])
+    sampler, options = Sampler.of(InEdges.from_edge_index(ends, 2000)), NeighborOptions([5, 5])
 
     def nodes(seed):
-        return sampler.sample(np.arange(seed, seed + 50), options, seed).n_id.tolist()
+        sample = sampler.sample({NODE: np.arange(seed, seed + 50)}, options, seed)
+        return sample.nodes[NODE].n_id.tolist()
 
     alone = [nodes(seed) for seed in range(40)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(nodes, range(40))) == alone
     with pytest.raises(sme.LimitError, match="Lower num_neighbors"):
-        sampler.sample(np.arange(100), options, 0, max_edges=600)
+        sampler.sample({NODE: np.arange(100)}, options, 0, max_edges=600)
     assert nodes(0) == alone[0]
 
 
@@ -167,7 +238,7 @@ def test_threads_and_a_refused_sample_leave_no_trace():
         ({"seeds": [-1]}, "-1 is out of range"),
         ({"seeds": [0.5]}, "integers or a mask"),
         ({"seeds": [True]}, "one entry for each node"),
-        ({"size": 4}, "names the nodes 0 to 4"),
+        ({"size": 4}, "names the node 4"),
         ({"ends": EXAMPLE.T}, "two rows"),
         ({"fan_outs": [-2]}, "num_neighbors"),
         ({"fan_outs": [2**31 - 1], "seeds": [0, 1], "replace": True}, "limit"),

@@ -10,15 +10,16 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, StrictInt, create_model
 
 from sme.core import packing
-from sme.core.arrays import FloatArray
+from sme.core.arrays import FloatArray, IntArray
 from sme.core.options import declared
 from sme.errors import InputError, LimitError
 from sme.measures.features import Kind as FeatureKind
 from sme.sampling.edges import MAX_COUNT, InEdges
 from sme.sampling.importance import centrality_options
-from sme.sampling.neighbours import NeighborOptions, NeighborSampler
+from sme.sampling.neighbours import NeighborOptions, Sampler
+from sme.sampling.types import NODE
 from sme.server.api import tables, waiting
-from sme.server.api.schemas import Id
+from sme.server.api.tables import Name
 from sme.server.storage import graphfile
 
 MAX_SEEDS = 2**17  # batches for inference reach a few tens of thousands
@@ -31,7 +32,9 @@ READY = 8  # graphs with their tables; without tables one takes 8 bytes an edge,
 class _Wanted(BaseModel, extra="forbid"):
     seeds: list[Annotated[StrictInt, Field(ge=0, le=MAX_COUNT)]] = Field(max_length=MAX_SEEDS)
     seed: int = Field(0, ge=0, lt=2**64, description="The same seed gives the same batch.")
-    tables: Id | None = Field(None, description="By default the only ones attached, if any.")
+    tables: Name | None = Field(
+        None, description="Their name or id. By default the only ones attached, if any."
+    )
     weight_attr: str | None = Field(
         None, max_length=255, description='A table to draw in proportion to, or "centrality".'
     )
@@ -53,7 +56,7 @@ class Source:
     def __init__(self, graph: str, content: dict[str, Any], edges: InEdges) -> None:
         self._graph, self._edges, self._positions = graph, edges, content["positions"]
         self._arrays, self._kinds = content["arrays"], content["kinds"]
-        self._samplers: dict[str | None, NeighborSampler] = {None: NeighborSampler(edges)}
+        self._samplers: dict[str | None, Sampler] = {None: Sampler.of(edges)}
         self._features: dict[str, FloatArray] = {}
 
     async def prepare(self, request: Request, wanted: _Wanted) -> None:
@@ -71,18 +74,29 @@ class Source:
             weights, kind = np.expm1(found.log_values)[self._positions], "node"
         else:
             raise InputError(f'weight_attr={name!r} is not a table. Name one, or "centrality".')
-        self._samplers[name] = await run_in_threadpool(NeighborSampler, self._edges, weights, kind)
+        self._samplers[name] = await run_in_threadpool(Sampler.of, self._edges, weights, kind)
+
+    def marked(self, name: str) -> IntArray:
+        """The nodes that a mask chooses."""
+        masks = [
+            key
+            for key, array in self._arrays.items()
+            if (self._kinds[key], array.dtype, array.ndim) == ("node", bool, 1)
+        ]
+        if name not in masks:
+            raise InputError(f"{name!r} is not a mask of the nodes. Name one of {masks}.")
+        return np.flatnonzero(self._arrays[name])
 
     def batch(self, wanted: _Wanted) -> dict[str, Any]:
         options = NeighborOptions(**wanted.model_dump(include=set(_sampling)))
         if len(options.num_neighbors) > MAX_HOPS:
             raise LimitError(f"num_neighbors has more than the server's limit of {MAX_HOPS} hops.")
         sampler = self._samplers[wanted.weight_attr]
-        sample = sampler.sample(wanted.seeds, options, wanted.seed, MAX_EDGES)
-        ids = {"node": sample.n_id, "edge": sample.e_id}
+        sample = sampler.sample({NODE: wanted.seeds}, options, wanted.seed, MAX_EDGES).fields()
+        ids = {"node": sample["n_id"], "edge": sample["e_id"]}
         parts = {name: (array, ids[self._kinds[name]]) for name, array in self._arrays.items()}
         for kind in set(wanted.features) - parts.keys():
-            parts[kind] = self._features[kind], self._positions.take(sample.n_id)
+            parts[kind] = self._features[kind], self._positions.take(sample["n_id"])
         if (
             size := sum(table[:1].nbytes * len(rows) for table, rows in parts.values())
         ) > MAX_BYTES:
@@ -91,7 +105,7 @@ class Source:
                 "Lower num_neighbors, or use fewer seeds in a batch."
             )
         taken = {name: table.take(rows, axis=0) for name, (table, rows) in parts.items()}
-        return taken | sample.fields() | {"batch_size": len(wanted.seeds)}
+        return taken | sample | {"batch_size": len(wanted.seeds)}
 
 
 @functools.lru_cache(READY)

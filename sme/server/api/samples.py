@@ -11,11 +11,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from sme.core import packing
+from sme.core.npz import write_npz
 from sme.errors import InputError
-from sme.sampling.tables import write_npz
 from sme.server.api import batches, tables, uploads
 from sme.server.api.schemas import Id
 from sme.server.api.service import Service, service_of
+from sme.server.api.tables import Name
 
 NPZ = "application/octet-stream"
 CHUNK_BYTES = 2**19  # each copy on the way to the socket then stays in the processor's cache
@@ -52,17 +53,18 @@ def _request_body(media_type: str, content: Any) -> dict[str, Any]:
 
 
 @router.post("/tables", status_code=HTTPStatus.CREATED, openapi_extra=_request_body(NPZ, _BINARY))
-async def attach_tables(request: Request, id: Id) -> tables.Tables:
+async def attach_tables(request: Request, id: Id, name: Name | None = None) -> tables.Tables:
     """Attach an .npz file of arrays, such as x and y, with a row for each node.
 
     With an `edge_index`, which gives the edges' order and directions, they may belong to edges.
+    A `name` serves wherever their id does.
     """
     service = service_of(request)
     service.graphs.get(id)
     async with uploads.receiving(request) as files:
         if len(files) != 1:
             raise InputError("The body must be one .npz file (curl --data-binary @tables.npz).")
-        return await run_in_threadpool(tables.attach, service, id, files[0])
+        return await run_in_threadpool(tables.attach, service, id, files[0], name)
 
 
 @router.get("/tables")
@@ -71,11 +73,18 @@ def list_tables(request: Request, id: Id) -> list[tables.Tables]:
 
 
 @router.delete("/tables/{name}", status_code=HTTPStatus.NO_CONTENT)
-def delete_tables(request: Request, id: Id, name: Id) -> None:
+def delete_tables(request: Request, id: Id, name: Name) -> None:
     service = service_of(request)
-    tables.path_of(service, id, name)  # or 404
-    service.graphs.detach(id, tables.PREFIX + name)
-    batches.source.cache_clear()  # a mapped file keeps its room on the disk
+    found = tables.find(service, id, name)
+    batches.source.cache_clear()  # first, since Windows deletes no file that is mapped
+    service.graphs.detach(id, f"{tables.PREFIX}{found}")
+
+
+@router.get("/tables/{name}/seeds")
+def list_seeds(request: Request, id: Id, name: Name, mask: str) -> list[int]:
+    """The nodes that a mask among the tables chooses, such as train_mask."""
+    seeds: list[int] = _source(service_of(request), id, name).marked(mask).tolist()
+    return seeds
 
 
 @router.post(
@@ -99,10 +108,6 @@ async def draw_sample(request: Request, id: Id) -> Response:
 
 
 def _source(service: Service, graph: str, name: str | None) -> batches.Source:
-    match [name] if name else tables.names(service, graph):
-        case []:
-            return batches.source(graph, service.graphs.path(graph), has_tables=False)
-        case [only]:
-            return batches.source(graph, tables.path_of(service, graph, only), has_tables=True)
-        case several:
-            raise InputError(f"The graph has several tables. Pass tables, one of {several}.")
+    if found := tables.find(service, graph, name):
+        return batches.source(graph, tables.path_of(service, graph, found), has_tables=True)
+    return batches.source(graph, service.graphs.path(graph), has_tables=False)

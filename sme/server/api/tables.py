@@ -1,15 +1,18 @@
-"""Features and labels that are attached to a stored graph, named by their content.
+"""Features and labels that are attached to a stored graph, under an id and a name of the user's.
 
-Graphs with the same edges share an id, so under a fixed name one user's would replace another's.
+Graphs with the same edges share an id. So the tables' id follows from their content and name, and
+no upload replaces another.
 """
 
+import re
+import threading
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from zipfile import ZipFile
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from sme.core import packing
 from sme.core.arrays import IntArray
@@ -17,49 +20,83 @@ from sme.errors import InputError, LimitError, NotFoundError, SmeError
 from sme.graphs import Graph
 from sme.graphs.limits import check_bytes
 from sme.sampling.edges import InEdges
-from sme.sampling.tables import Kind, choose_kind, fitting_kinds
+from sme.sampling.tables import NAME_PATTERN, Kind, choose_kind, fitting_kinds, tables_id
 from sme.server.api.service import Service
 from sme.server.api.uploads import Upload
 from sme.server.settings import GIBIBYTE
 from sme.server.storage import disk
+from sme.server.storage.graphs import ID_PATTERN
 
 VERSION = 1  # of the stored form
 PREFIX = "tables-"
 CHUNK_BYTES = 2**24  # large enough that opening the file for each costs nothing
 MAX_ARRAYS = 256  # each is a file while it is checked, and real data sets have a dozen
 
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+
+_naming = threading.Lock()
+
 
 class Tables(BaseModel):
     id: str
+    name: str | None = None
     kinds: dict[str, Kind]
 
+    def __str__(self) -> str:
+        return f'"{self.name or self.id}" with {", ".join(self.kinds) or "no arrays"}'
 
-def attach(service: Service, graph: str, upload: Upload) -> Tables:
+
+def attach(service: Service, graph: str, upload: Upload, name: str | None) -> Tables:
     """Check an .npz file, and store its arrays with the edges as the sampler reads them."""
+    if name and re.match(ID_PATTERN, name):
+        raise InputError(f'name="{name}" would pass for an id. Choose another.')
+    id = tables_id(upload.digest, name)
     with ExitStack() as scratches:
         arrays = _unpack(service, upload, scratches)
         content = prepare(service.graphs.load(graph), arrays)
-        disk.save(content, path := scratches.enter_context(service.store.scratch()))
-        name = upload.digest.hexdigest()[:32]
-        service.graphs.attach(graph, PREFIX + name, path)
-    return Tables(id=name, kinds=content["kinds"])
+        disk.save(
+            content | {"name": name}, path := scratches.enter_context(service.store.scratch())
+        )
+        tables = Tables(id=id, name=name, kinds=content["kinds"])
+        del arrays, content  # Windows deletes no file that is mapped
+        with _naming:
+            if name and any(t.name == name and t.id != id for t in listing(service, graph)):
+                raise InputError(
+                    f'The graph has other tables named "{name}". Choose another name, or first '
+                    f"delete them with DELETE /v1/graphs/{graph}/tables/{name}."
+                )
+            service.graphs.attach(graph, PREFIX + id, path)
+    return tables
 
 
 def listing(service: Service, graph: str) -> list[Tables]:
-    return [
-        Tables(id=name, kinds=packing.read_file(path_of(service, graph, name))["kinds"])
-        for name in names(service, graph)
-    ]
+    stored = {id: packing.read_file(path_of(service, graph, id)) for id in _ids(service, graph)}
+    return [Tables(id=id, name=own.get("name"), kinds=own["kinds"]) for id, own in stored.items()]
 
 
-def names(service: Service, graph: str) -> list[str]:
+def find(service: Service, graph: str, name: str | None) -> str | None:
+    """The id of the tables of this name or id. Without one, of the only tables, if any."""
+    ids = _ids(service, graph)
+    if name in ids or (name is None and len(ids) < 2):
+        return name or next(iter(ids), None)
+    every = listing(service, graph)
+    choices = "; ".join(map(str, every))
+    if name is None:
+        raise InputError(f"The graph has several tables. Pass tables, one of: {choices}.")
+    if found := [tables.id for tables in every if tables.name == name]:
+        return found[0]
+    advice = f"It has {choices}." if every else "Attach them with POST …/tables."
+    raise NotFoundError(f'The graph has no tables "{name}". {advice}')
+
+
+def _ids(service: Service, graph: str) -> list[str]:
     every = service.graphs.attachments(graph)
     return [name.removeprefix(PREFIX) for name in every if name.startswith(PREFIX)]
 
 
-def path_of(service: Service, graph: str, name: str) -> Path:
-    if not (path := service.graphs.attachment(graph, PREFIX + name)):
-        raise NotFoundError(f'The graph has no tables "{name}". Attach them with POST …/tables.')
+def path_of(service: Service, graph: str, id: str) -> Path:
+    if not (path := service.graphs.attachment(graph, PREFIX + id)):
+        raise NotFoundError(f'The graph has no tables "{id}". Attach them with POST …/tables.')
     return path
 
 

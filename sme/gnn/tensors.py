@@ -1,0 +1,67 @@
+"""Move rows between tensors, arrays and devices."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import get_worker_info
+from torch_geometric.loader.utils import index_select
+
+from sme.errors import InputError
+
+HUGE_PAGE_BYTES = 2**22  # from this size on, NumPy asks the kernel for huge pages
+
+
+def as_device(device: Any) -> torch.device:
+    try:
+        return torch.empty(0, device=device).device
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        raise InputError(f'device={device!r} cannot be used. Pass another, or "cpu".') from error
+
+
+def to_numpy(values: Any) -> Any:
+    return values.detach().cpu().numpy() if isinstance(values, Tensor) else values
+
+
+def to_torch(values: Any) -> Any:
+    return torch.from_numpy(values) if isinstance(values, np.ndarray) else values
+
+
+def as_weights(value: Any) -> Any:
+    return to_numpy(torch.as_tensor(value).double())
+
+
+def gather(value: Any, index: Tensor, dim: int = 0) -> Any:
+    """Take rows of a tensor, an array, a list or a frame. An array of numbers gives a tensor."""
+    if isinstance(value, np.ndarray):
+        rows = value.take(index.numpy(), axis=dim)
+        return torch.from_numpy(np.asarray(rows)) if rows.dtype.kind in "biufc" else rows
+    if isinstance(value, list | tuple):
+        return [value[row] for row in index.tolist()]
+    if not isinstance(value, Tensor):
+        return value[index]
+    if value.requires_grad or not value.is_cpu:
+        return value.index_select(dim, index.to(value.device))
+    if get_worker_info():
+        return index_select(value, index, dim)  # it writes straight into shared memory
+    return torch.index_select(value, dim, index, out=allocate(value, len(index), dim))
+
+
+def allocate(like: Tensor, length: int, dim: int = 0) -> Tensor:
+    """An empty tensor of another length. In torch's small pages, faults cost more than a copy."""
+    shape = list(like.shape)
+    shape[dim] = length
+    size = torch.Size(shape).numel() * like.element_size()
+    if size < HUGE_PAGE_BYTES or not like.is_cpu:
+        return like.new_empty(shape)
+    return torch.from_numpy(np.empty(size, np.uint8)).view(like.dtype).view(shape)
+
+
+def stacked(first: Tensor, second: Tensor) -> Tensor:
+    """Two rows as one tensor, without a copy if they follow each other in one storage."""
+    is_shared = first.untyped_storage().data_ptr() == second.untyped_storage().data_ptr()
+    is_dense = first.is_contiguous() and second.is_contiguous() and len(first) == len(second)
+    if is_shared and is_dense and second.storage_offset() == first.storage_offset() + len(first):
+        return first.as_strided((2, len(first)), (len(first), 1))
+    return torch.stack([first, second])
