@@ -1,5 +1,6 @@
 """What the benchmarks share: the data, the clock and the table."""
 
+import functools
 import multiprocessing
 import os
 import re
@@ -9,27 +10,57 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.linalg import eigsh
 
 import sme
-from tests.truth import SHARED, eigenvalues
+from bench import families
+from tests.truth import SHARED, eigenvalues, log_values_at
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+HAS_DATA = (SHARED / "graphs").is_dir()
+IMAGES = Path(__file__).parents[1] / ("docs/images" if HAS_DATA else "build")
+TRUTH_NODES = 64
 
 
 def real_names():
     """The graphs named on the command line, or else all of the data folder's."""
-    names = sys.argv[1:] or [path.stem for path in sorted(SHARED.glob("graphs/*.npz"))]
-    if not names:
-        sys.exit(f"There are no graphs in {SHARED}. docs/benchmarks.md describes that folder.")
-    return names
+    found = [path.stem for path in sorted(SHARED.glob("graphs/*.npz"))]
+    return sys.argv[1:] or found or [name for name in families.STAND_INS if "." not in name]
 
 
 def real_graph(name):
-    return sp.csr_array(sp.load_npz(SHARED / "graphs" / f"{name}.npz"), dtype=float)
+    """Without the data folder, a generated graph of that kind and size."""
+    if HAS_DATA:
+        return sp.csr_array(sp.load_npz(SHARED / "graphs" / f"{name}.npz"), dtype=float)
+    if name not in families.STAND_INS:
+        sys.exit(f"{name} needs the folder {SHARED}, which docs/benchmarks.md describes.")
+    IMAGES.mkdir(exist_ok=True)
+    return _generated(name).copy()
 
 
 def real_truth(name):
-    return np.load(SHARED / "truth" / f"{name}.npz")
+    return np.load(SHARED / "truth" / f"{name}.npz") if HAS_DATA else _computed_truth(name)
+
+
+def shown(name):
+    """A generated graph must not pass for the real one."""
+    return name if HAS_DATA or name not in families.STAND_INS else f"stand-in for {name}"
+
+
+@functools.cache
+def _generated(name):
+    family, size = families.STAND_INS[name]
+    return family(size, 0)
+
+
+@functools.cache
+def _computed_truth(name):
+    matrix = real_graph(name)
+    top = eigsh(matrix, 1, which="LA", return_eigenvectors=False)[0]
+    linked = np.flatnonzero(np.diff(matrix.indptr))
+    nodes = np.random.default_rng(0).permutation(linked)[:TRUTH_NODES]
+    betas = np.array([1, 2 / top])
+    logs = np.array([log_values_at(matrix, beta, nodes, np.float64) for beta in betas])
+    return {"nodes": nodes, "betas": betas, "top_eigenvalue": top, "log_centrality": logs}
 
 
 def timed(function, *args, **options):
@@ -77,7 +108,7 @@ def header(*names):
 
 def row(*cells):
     """Print a row of a Markdown table."""
-    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else shown(str(cell)) for cell in cells)
     print("|", " | ".join(texts), "|", flush=True)
 
 

@@ -120,3 +120,23 @@ def varied(size, seed=0):
         "power law": power_law(size, 4 * size, 2.2, seed),
         "weighted": reweighted(matrices["attachment"], 1.5, seed),
     }
+
+
+def citations(size, seed):
+    """Sparse, with a few hubs."""
+    return without_isolated(power_law(size, 2 * size, 2.8, seed))
+
+
+# Where the real graphs are absent: a family of the same kind, and about as many nodes.
+STAND_INS = {
+    "4elt": (mesh, 15_606),
+    "citeseer": (citations, 3_700),
+    "com-dblp": (lambda size, seed: power_law(size, 1_050_000, 3.5, seed), 317_080),
+    "cora": (citations, 3_000),
+    "gemsec-deezer-HU": (social, 47_538),
+    "luxembourg_osm": (road, 114_599),
+    "out.moreno_lesmis": (social, 77),
+    "power": (road, 4_941),
+    "pubmed": (citations, 21_500),
+    "wiki-Vote": (lambda size, seed: power_law(size, 100_000, 2.5, seed), 7_115),
+}

@@ -61,6 +61,13 @@ def test_the_matrix_is_sent_to_each_worker_once(client, monkeypatch):
     assert sorted(sent) == sorted(client.nthreads())
 
 
+def test_workers_are_numbered_on_each_machine_and_keep_their_numbers():
+    first, second, other, new = (f"tcp://{name}" for name in ("a:1", "a:2", "b:1", "a:3"))
+    ranks = backend.local_ranks([second, other, first], {})
+    assert ranks == {first: 0, second: 1, other: 0}
+    assert backend.local_ranks([second, other, new], ranks) == {new: 0, second: 1, other: 0}
+
+
 def test_a_workers_error_is_the_librarys(client):
     with pytest.raises(sme.InputError, match='no device "tpu"'):
         JOBS["published"](cluster=client, device="tpu")

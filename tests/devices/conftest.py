@@ -9,6 +9,13 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 BACKEND_TESTS = "tests/backends/test_operators.py", "tests/backends/test_probes.py"
+MOCKS = [
+    ("layer.c", "layer.so"),
+    ("nvml.c", "libnvidia-ml.so.1"),
+    ("cuda.c", "libcuda.so.1"),
+    ("cuda.c", "libcusparse.so.12"),
+    ("cuda.c", "libnvJitLink.so.12"),
+]
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +47,13 @@ def pass_backend_tests(run):
         assert done.returncode == 0, done.stdout + done.stderr
 
     return check
+
+
+@pytest.fixture(scope="session")
+def mocks(tmp_path_factory):
+    """A folder of the libraries in `mocks/`."""
+    folder = tmp_path_factory.mktemp("mocks")
+    for source, library in MOCKS:
+        build = "clang-15", "-shared", "-fPIC", Path(__file__).parent / "mocks" / source
+        subprocess.run([*build, "-o", folder / library], check=True)
+    return folder

@@ -1,7 +1,9 @@
 """Machines that are not set up as a developer's is."""
 
 import json
+import os
 import platform
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ import sme
 from tests import truth
 from tests.processes import COMMAND, execute
 
+ROOT = Path(__file__).parents[2]
 RANK = """
 import json, sys
 import sme
@@ -131,3 +134,23 @@ def test_a_cpu_without_avx512_builds_in_silence(pocl, sampled, tmp_path, library
     assert done.returncode == 0, done.stderr
     assert processor in done.stderr
     assert "warning" not in done.stderr
+
+
+def test_a_pyopencl_that_does_not_import_is_not_blamed_on_the_driver(cli, karate, tmp_path):
+    (tmp_path / "pyopencl.py").write_text("raise ImportError('built for\\nNumPy 1')")
+    path = os.pathsep.join([str(tmp_path), str(ROOT)])
+    done = cli("centrality", karate, "--device", "cpu", env={"PYTHONPATH": path})
+    assert "(built for NumPy 1). Run: pip install --upgrade pyopencl" in done.stderr
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_make_installs_a_driver_if_none_works(pocl, tmp_path, removed):
+    (tmp_path / "removed.icd").write_text("libremoved.so\n")
+    (tmp_path / "apt-get").write_text('#!/bin/sh\necho apt-get "$@"\n')
+    (tmp_path / "apt-get").chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    env["OCL_ICD_VENDORS"] = tmp_path if removed else None
+    make = "make", "driver", "--old-file=.venv/.installed", "SUDO=", f"BIN={COMMAND.parent}"
+    done = execute(*make, env=env, cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    assert ("apt-get install" in done.stdout) == removed
