@@ -68,7 +68,7 @@ READERS = {"sme": with_sme, "pandas": with_pandas, "networkx": with_networkx}
 
 def measure(reader, path):
     """Runs in a process of its own, so that its peak memory is the reader's."""
-    import_module("sme.graphs.edgelists.reader" if reader == "sme" else reader)
+    import_module("sme.graphs.read.tables.reader" if reader == "sme" else reader)
     seconds, found = timed(READERS[reader], path)
     if reader == "networkx":
         found = len(found), sum(map(len, found.adj.values()))

@@ -142,7 +142,7 @@ def write_graphml(
 
     Edges have the weights that a weighted run with these `options` used, or else the graph's own.
     """
-    from sme.graphs.writing import write_graphml
+    from sme.graphs.write.graphml import write_graphml
 
     graph = result.own_graph(graph)
     matrix = graph.matrix(options) if options and options.weighted else graph.adjacency

@@ -16,7 +16,7 @@ except ImportError as error:
     raise SmeError('Plots need matplotlib. Install it, or sme\'s extra "plot".') from error
 
 if TYPE_CHECKING:
-    from sme.graphs.drawing import Drawing
+    from sme.graphs.write.drawing import Drawing
     from sme.results.estimates import HeatTrace
     from sme.results.spectrogram import Spectrogram
 

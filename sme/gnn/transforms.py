@@ -21,7 +21,7 @@ from sme.estimators.features import dense
 from sme.estimators.features.log_centrality import log_centralities, squashed
 from sme.estimators.features.returns import mixed_returns, step_mixes
 from sme.graphs import GraphOptions, as_graph
-from sme.graphs.objects import from_pyg
+from sme.graphs.convert.objects import from_pyg
 from sme.graphs.sparse import canonical
 from sme.graphs.weights import Unusable
 from sme.measures.features import FeatureOptions, WalkOptions, check_table

@@ -1,9 +1,9 @@
 """`Graph`, and the ways to get one from files, streams and other libraries' objects."""
 
-from sme.graphs.formats.files import read_graph, read_stream
+from sme.graphs.convert.objects import GraphLike, as_graph
 from sme.graphs.graph import Graph, NegativeWeightError, OneWayError
-from sme.graphs.objects import GraphLike, as_graph
 from sme.graphs.options import GraphOptions
+from sme.graphs.read.files import read_graph, read_stream
 from sme.graphs.summary import GraphSummary
 
 __all__ = [

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from sme.core.arrays import IntArray, Matrix
 from sme.errors import Fix, InputError, LeaveOut
+from sme.graphs.convert.pairs import from_pairs
 from sme.graphs.edges import Edges, name_edge
 from sme.graphs.labels import LabelIndex, Labels
 from sme.graphs.limits import check_size
 from sme.graphs.merging import Merged
 from sme.graphs.options import GraphOptions
-from sme.graphs.pairs import from_pairs
 from sme.graphs.sparse import place_of
 from sme.graphs.summary import GraphSummary
 from sme.graphs.views import OfList, Views

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sme.core.arrays import Matrix
+from sme.graphs.convert.objects import GraphLike, as_graph
 from sme.graphs.graph import Graph
 from sme.graphs.limits import check_size
-from sme.graphs.objects import GraphLike, as_graph
 from sme.graphs.options import GraphOptions
 
 Chosen = TypeVar("Chosen", bound=GraphOptions)

@@ -62,7 +62,7 @@ def symmetrised(matrix: Matrix, extent: tuple[float, float]) -> Matrix | None:
     rounding = ROUNDING_STEPS * _precision(matrix.data[:SAMPLE])
     x = np.random.default_rng(0).random(matrix.shape[0]) + 1
     with np.errstate(invalid="ignore", over="ignore"):
-        gap = np.abs(matrix @ x - x @ matrix).max()
+        gap = np.abs(np.asarray(matrix @ x - matrix.T @ x)).max()
         if gap == 0 and smallest > VISIBLE * largest:
             return matrix
         if np.inf > gap > 4 * rounding * largest * np.diff(matrix.indptr).max():

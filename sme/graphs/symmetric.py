@@ -8,8 +8,8 @@ from scipy.sparse import diags_array
 
 from sme.core.arrays import FloatArray, Matrix
 from sme.errors import InputError
+from sme.graphs.convert.objects import GraphLike, as_array, as_graph
 from sme.graphs.graph import Graph
-from sme.graphs.objects import GraphLike, as_array, as_graph
 from sme.graphs.options import GraphOptions
 from sme.graphs.sparse import canonical, place_of, with_values
 
@@ -25,7 +25,7 @@ def graph_matrix(adjacency: Matrix, kind: MatrixKind) -> Matrix:
         return adjacency
     if kind == "normalized_adjacency":
         sizes, ones = with_values(adjacency, np.abs(adjacency.data)), np.ones(adjacency.shape[0])
-        return _normalized(adjacency, sizes @ ones, ones @ sizes)
+        return _normalized(adjacency, np.asarray(sizes @ ones), np.asarray(sizes.T @ ones))
     degrees: Any = adjacency.sum(axis=1)
     laplacian = canonical("The graph", diags_array(degrees) - adjacency)
     return laplacian if kind == "laplacian" else _normalized(laplacian, degrees, degrees)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas
     from matplotlib.axes import Axes
 
-    from sme.graphs.drawing import Drawing
+    from sme.graphs.write.drawing import Drawing
 
 SHOWN_ROWS = 10
 PLOTTED_ROWS = 20
@@ -106,7 +106,7 @@ class Centrality(display.Printable):
 
     def subgraph(self, graph: GraphLike, count: int = DRAWN_NODES) -> "Drawing":
         """The top nodes in the order of their ranks, laid out with their edges in `graph`."""
-        from sme.graphs.drawing import draw
+        from sme.graphs.write.drawing import draw
 
         return draw(self.own_graph(graph), self.order(count))
 

@@ -1,0 +1,1 @@
+"""Graphs from the objects of Python and of other libraries."""

@@ -1,1 +1,0 @@
-"""Edge lists and CSV files, whose layout must be worked out."""

@@ -1,1 +1,0 @@
-"""From bytes to lines and cells, for any format."""

@@ -1,0 +1,1 @@
+"""Graphs from files and streams: bytes, text, tables and the formats."""

@@ -1,0 +1,52 @@
+"""The one graph file in a zip or tar archive, as Network Repository, KONECT and pandas make."""
+
+import io
+import re
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from sme.errors import InputError
+from sme.graphs.read.streams import DAMAGE, Source, damaged, unpack
+
+# What is published beside a graph: notes, and KONECT's data on nodes.
+ASIDES = re.compile(r"(?i)\.|readme|licen[cs]e|(meta|ent|rel)\.|.*\.(html?|md|pdf)$")
+
+
+def open_member(source: Source, is_zip: bool) -> Source:
+    """Nothing is written to disk, so a member's path and links do not matter."""
+    content = io.BytesIO(source.read())
+    try:
+        members = _zip_members(content) if is_zip else _tar_members(content)
+        name = _choose(source.name, members)
+        member = members[name]()
+    except InputError:
+        raise
+    except (*DAMAGE, RuntimeError, ValueError, OverflowError) as error:
+        raise damaged(source.name, error) from None
+    return unpack(member, f"{source.name}/{name if name.isprintable() else '?'}", source.packed)
+
+
+def _zip_members(content: io.BytesIO) -> dict[str, Callable[[], Any]]:
+    archive = zipfile.ZipFile(content)
+    return {name: partial(archive.open, name) for name in archive.namelist() if name[-1:] != "/"}
+
+
+def _tar_members(content: io.BytesIO) -> dict[str, Callable[[], Any]]:
+    archive = tarfile.TarFile(fileobj=content)
+    return {file.name: partial(archive.extractfile, file) for file in archive if file.isreg()}
+
+
+def _choose(origin: str, names: Iterable[str]) -> str:
+    files = [name for name in names if not ASIDES.match(PurePosixPath(name).name)]
+    # SuiteSparse names the main matrix after its folder.
+    titled = [name for name in files if (path := PurePosixPath(name)).name == f"{path.parent}.mtx"]
+    for candidates in files, titled:
+        if len(candidates) == 1:
+            return candidates[0]
+    raise InputError(
+        f"{origin}: the archive holds {files[:10]}, not one graph file. Extract the one to use."
+    )
