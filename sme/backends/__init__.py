@@ -3,10 +3,11 @@
 from sme.backends.choice import devices, open_backend
 from sme.backends.info import DeviceInfo
 from sme.backends.probes import Probes
-from sme.backends.protocol import IDENTITY, Backend, Block, Operator, Recurrence
+from sme.backends.protocol import COMPACT_ROUNDING, IDENTITY, Backend, Block, Operator, Recurrence
 from sme.backends.spreading import Resident, spread, spread_sum
 
 __all__ = [
+    "COMPACT_ROUNDING",
     "IDENTITY",
     "Backend",
     "Block",

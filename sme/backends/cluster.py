@@ -21,7 +21,7 @@ from distributed.comm import get_address_host
 from sme.backends.choice import open_backend
 from sme.backends.memory import USUAL_MIN_WIDTH
 from sme.backends.probes import Probes
-from sme.backends.protocol import Backend, Operator
+from sme.backends.protocol import Backend, Cache, Operator
 from sme.backends.threads import serial_blas
 from sme.core.arrays import Matrix, Precision
 from sme.core.progress import Progress
@@ -51,8 +51,8 @@ class ClusterBackend:
             raise InputError(f"The Dask client is {client.status}. Pass one that is connected.")
         self._client, self._local, self._where = client, local, (device, memory)
 
-    def load(self, matrix: Matrix, precision: Precision) -> Operator:
-        operator = self._local.load(matrix, precision)
+    def load(self, matrix: Matrix, precision: Precision, cache: Cache | None = None) -> Operator:
+        operator = self._local.load(matrix, precision, cache)
         copy = Copy(matrix, precision, *self._where)
         operator.team = Workers(self._client, copy, operator.progress)
         return operator

@@ -21,13 +21,14 @@ def block_width(
     budget: int | None,
     capacity: float,
     widths: tuple[int, ...] = WIDTHS,
+    usual_budget: float = HOST_BUDGET,
 ) -> int:
     """The widest block that fits the budget and the device's capacity, both in bytes.
 
-    Without a budget, a very large graph may take more than `HOST_BUDGET` to keep its speed.
+    Without a budget, a very large graph may take more than the usual one to keep its speed.
     """
     column = LIVE_BLOCKS * rows * np.dtype(precision).itemsize
-    room = min(budget or max(HOST_BUDGET, max(USUAL_MIN_WIDTH, widths[-1]) * column), capacity)
+    room = min(budget or max(usual_budget, max(USUAL_MIN_WIDTH, widths[-1]) * column), capacity)
     for width in widths:
         if width * column <= room:
             return width

@@ -24,7 +24,8 @@ class Probes:
 
     `nodes[i]` names the node of row i, so reordering a matrix does not change its probes.
     With `colours`, row i is zero outside the column `colours[i]`. With `scale`, it is
-    multiplied by `2 ** scale[i]`.
+    multiplied by `2 ** scale[i]`. With `compact`, a device may store every block that it makes
+    from them in 16 bits, which is faster and rounds each term by `COMPACT_ROUNDING`.
     """
 
     seed: int
@@ -32,6 +33,7 @@ class Probes:
     columns: range
     colours: IntArray | None = None
     scale: IntArray | None = None
+    compact: bool = False
 
     @classmethod
     def units(cls, size: int, rows: IntArray, scale: IntArray | None = None) -> "Probes":

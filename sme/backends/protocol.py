@@ -14,9 +14,14 @@ from sme.core.progress import Progress
 # x, y = a·A·x + b·x + c·y + d·z, x. The last x is a polynomial in A, times z.
 Recurrence: TypeAlias = FloatArray
 
+Term: TypeAlias = tuple[float, float, float]  # (a, b, c) alone
+Pairs: TypeAlias = tuple[IntArray, IntArray]  # the rows and the columns of some entries
+Cache: TypeAlias = dict[Any, Any]  # what backends keep of one matrix from run to run
+
 Value = TypeVar("Value")
 
 IDENTITY: Recurrence = np.array([[0.0, 0.0, 0.0, 1.0]])
+COMPACT_ROUNDING = 2.0**-8  # the most, relative to the number: bfloat16 has eight bits
 ROW_COST = 3  # in a term, a row's own reads and write cost about as much as three nonzeros
 
 
@@ -30,7 +35,7 @@ class Block:
 
 
 class RowSums(Protocol):
-    """A running sum for each row, of stored numbers: the caller accounts for the scale."""
+    """A running sum for each pair (i, j), of stored numbers: the caller accounts for the scale."""
 
     def add(
         self,
@@ -38,9 +43,9 @@ class RowSums(Protocol):
         times: Probes | Block | None = None,
         minus: tuple[Block, FloatArray] | None = None,
     ) -> None:
-        """Add each row's dot product with that row of `times`, or else with itself.
+        """Add the dot product of the block's row i with row j of `times`, or else of itself.
 
-        The product of the pair `minus` is first taken from the block.
+        The product of the two factors in `minus` is first taken from the block.
         """
 
     def to_host(self) -> FloatArray: ...
@@ -83,6 +88,9 @@ class Operator(Protocol):
 
     def walk(self, source: Probes | Block) -> Walk: ...
 
+    def step(self, term: Term, x: Block, y: Block | None = None) -> tuple[Block, FloatArray]:
+        """A new block w = a·A·x + b·x + c·y, and w·x and w·w as (2, columns). It ignores scales."""
+
     def add(self, block: Block, other: Block, factor: float = 1) -> Block:
         """block + factor · other, with the first block's row exponents."""
 
@@ -91,7 +99,17 @@ class Operator(Protocol):
     def download(self, block: Block) -> FloatArray:
         """The stored numbers."""
 
-    def row_sums(self) -> RowSums: ...
+    def pick(self, block: Block, rows: IntArray, columns: IntArray) -> FloatArray:
+        """The stored numbers at [rows, columns]."""
+
+    def gram(self, left: Probes | Block, right: Probes | Block) -> FloatArray:
+        """leftᵀ·right, of the stored numbers and in float64."""
+
+    def mix(self, block: Block, weights: FloatArray) -> Block:
+        """The block's first columns times a small matrix, summed in float64."""
+
+    def row_sums(self, pairs: Pairs | None = None) -> RowSums:
+        """Without pairs, a sum for each (i, i)."""
 
     def column_squares(self, block: Block) -> FloatArray:
         """The sum of the squares of the stored numbers, down each column."""
@@ -102,5 +120,8 @@ class Backend(Protocol):
 
     name: str
 
-    def load(self, matrix: Matrix, precision: Precision) -> Operator:
-        """Put a matrix on the device, in at least this precision."""
+    def load(self, matrix: Matrix, precision: Precision, cache: Cache | None = None) -> Operator:
+        """Put a matrix on the device, in at least this precision. It must not change afterwards.
+
+        The same matrix loads at once from the `cache` of an earlier call, in any run.
+        """

@@ -8,12 +8,13 @@ import numpy as np
 
 from sme.backends.memory import block_width
 from sme.backends.probes import Probes
-from sme.backends.protocol import Block, Recurrence, Team
+from sme.backends.protocol import Block, Cache, Pairs, Recurrence, Team, Term
 from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.core.progress import Progress
 
 NAME = "scipy"
 DENSE_FROM = 0.1  # the density from which BLAS beats SciPy's sparse product
+CHUNK_PAIRS = 1 << 14  # whose rows are gathered at a time
 
 
 @dataclass
@@ -22,7 +23,9 @@ class ScipyBackend:
     progress: Progress
     name: str = NAME
 
-    def load(self, matrix: Matrix, precision: Precision) -> "ScipyOperator":
+    def load(
+        self, matrix: Matrix, precision: Precision, cache: Cache | None = None
+    ) -> "ScipyOperator":
         return ScipyOperator(matrix, self.memory, self.progress)
 
 
@@ -48,6 +51,12 @@ class ScipyOperator:
     def walk(self, source: Probes | Block) -> "ScipyWalk":
         return ScipyWalk(self._multiplier(None), _rescaled(source, None), 0.0, self.progress)
 
+    def step(self, term: Term, x: Block, y: Block | None = None) -> tuple[Block, FloatArray]:
+        walk = ScipyWalk(self._matrix, x.data, y.data if y else 0.0, Progress())
+        dots = walk.advance(np.array([term]))
+        self.progress.advance(x.num_columns * bool(term[0]))
+        return walk.current, dots[0]
+
     def add(self, block: Block, other: Block, factor: float = 1) -> Block:
         return replace(block, data=block.data + factor * _rescaled(other, block.scale))
 
@@ -57,8 +66,18 @@ class ScipyOperator:
     def download(self, block: Block) -> FloatArray:
         return np.array(block.data)
 
-    def row_sums(self) -> "ScipyRowSums":
-        return ScipyRowSums(np.zeros(self.size))
+    def pick(self, block: Block, rows: IntArray, columns: IntArray) -> FloatArray:
+        return np.asarray(block.data[rows, columns])
+
+    def gram(self, left: Probes | Block, right: Probes | Block) -> FloatArray:
+        return _stored(left).T @ _stored(right)
+
+    def mix(self, block: Block, weights: FloatArray) -> Block:
+        return Block(block.data[:, : len(weights)] @ weights, weights.shape[1], block.scale)
+
+    def row_sums(self, pairs: Pairs | None = None) -> "ScipyRowSums":
+        rows, columns = pairs or (np.arange(self.size),) * 2
+        return ScipyRowSums(rows, columns, np.zeros(len(rows)))
 
     def column_squares(self, block: Block) -> FloatArray:
         return np.asarray(np.einsum("ij,ij->j", block.data, block.data))
@@ -85,7 +104,7 @@ class ScipyWalk:
         return Block(self.x, self.x.shape[1])
 
     def step(self, a: float, b: float, c: float) -> None:
-        term = self.matrix @ self.x
+        term = self.matrix @ self.x if a else np.zeros_like(self.x)
         term *= a
         for factor, block in (b, self.x), (c, self.y):
             if factor:
@@ -103,6 +122,8 @@ class ScipyWalk:
 
 @dataclass
 class ScipyRowSums:
+    rows: IntArray
+    columns: IntArray
     totals: FloatArray
 
     def add(
@@ -111,8 +132,11 @@ class ScipyRowSums:
         times: Probes | Block | None = None,
         minus: tuple[Block, FloatArray] | None = None,
     ) -> None:
-        rest = block.data - minus[0].data @ minus[1] if minus else block.data
-        self.totals += np.einsum("ij,ij->i", rest, _stored(times) if times else rest)
+        rest = block.data - minus[0].data[:, : len(minus[1])] @ minus[1] if minus else block.data
+        other = _stored(times) if times else rest
+        for first in range(0, len(self.totals), CHUNK_PAIRS):
+            part = slice(first, first + CHUNK_PAIRS)
+            self.totals[part] += np.vecdot(rest[self.rows[part]], other[self.columns[part]])
 
     def to_host(self) -> FloatArray:
         return self.totals

@@ -3,8 +3,8 @@
 from importlib.resources import files
 
 # Each file may use those before it.
-COMMON = "block.cl", "rng.cl", "spmm.cl", "axpy.cl", "accumulate.cl", "entry.cl"
-FUSED = *COMMON, "gemm.cl", "step.cl"
+COMMON = "block.cl", "storage.cl", "rng.cl", "spmm.cl", "axpy.cl", "accumulate.cl", "entry.cl"
+FUSED = *COMMON, "gemm.cl", "step.cl", "algebra.cl"
 PIPELINED = *COMMON, "pipeline.cl"
 
 

@@ -3,13 +3,13 @@
 // A block that is only read: packed probes, or else dense.
 typedef struct {
   __global const uint *probes;
-  __global const vector *dense;
+  __global const stored *dense;
 } Source;
 
-INLINE Source dense(__global const vector *block) { return (Source){0, block}; }
+INLINE Source dense(__global const stored *block) { return (Source){0, block}; }
 
 INLINE vector load(Source source, int row, int v) {
-  return source.probes ? unpack(source.probes, row, v) : source.dense[strip_of(row) + v];
+  return source.probes ? unpack(source.probes, row, v) : fetch(source.dense, row, v);
 }
 
 // sum += factor · source[row]. With a factor of 0 the source is not read, and may be unset.
@@ -17,12 +17,8 @@ INLINE void axpy(vector sum[VECTORS], real factor, Source source, int row) {
   if (factor != 0) EACH_VECTOR(v) sum[v] += factor * load(source, row, v);
 }
 
-INLINE void store(__global vector *block, size_t row, const vector strip[VECTORS]) {
-  EACH_VECTOR(v) block[strip_of(row) + v] = strip[v];
-}
-
 // A term of the recurrence is y ← a·A·x + b·x + c·y + d·z.
-#define TERM __global const vector *restrict x, __global vector *restrict y, real a, real b, real c
+#define TERM __global const stored *restrict x, __global stored *restrict y, real a, real b, real c
 #define THE_TERM x, y, a, b, c
 
 // From (A·x)[row] to (a·A·x + b·x + c·y)[row].
@@ -34,7 +30,7 @@ INLINE void recur(vector sum[VECTORS], TERM, int row) {
 
 // The source z is `probes` or else `z`. It has the row exponents `z_scale`; x and y have `scale`.
 #define SOURCE \
-  __global const uint *restrict probes, __global const vector *restrict z, \
+  __global const uint *restrict probes, __global const stored *restrict z, \
   __global const short *restrict z_scale, __global const short *restrict scale
 #define THE_SOURCE probes, z, z_scale, scale
 

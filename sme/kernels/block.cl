@@ -9,7 +9,7 @@
 //        addresses; runs of one row; hub rows split into segments (SEGMENT > 0)
 //   FPGA one strip, as wide as the pipeline; a single work-item takes every run (TASKS)
 
-#if DOUBLE
+#ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
@@ -23,13 +23,20 @@
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #define INLINE static inline __attribute__((always_inline))
-#define EACH_VECTOR(v) _Pragma("unroll") for (int v = 0; v < VECTORS; v++)
+#define UNROLLED(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+#define EACH_VECTOR(v) UNROLLED(v, VECTORS)
 #define ZERO_STRIP(name) \
   vector name[VECTORS]; \
   EACH_VECTOR(v) name[v] = 0
 
+#if LANES == 1
+#define OF_LANES(type) type
+#else
+#define OF_LANES(type) JOIN(type, LANES)
+#endif
+
 typedef REAL real;
-typedef JOIN(REAL, LANES) vector;
+typedef OF_LANES(REAL) vector;
 
 // The first arguments of a kernel. Run r is the rows from runs[r] up to runs[r + 1].
 #define RUNS int num_runs, __global const int *restrict runs
@@ -46,16 +53,6 @@ INLINE int own_strip(void) { return 0; }
 INLINE int own_run(void) { return get_global_id(0) / STRIPS; }
 INLINE int own_strip(void) { return get_global_id(0) % STRIPS; }
 #endif
-
-// Where this work-item's strip of a row starts, counted in vectors.
-INLINE size_t strip_of(size_t row) { return (row * STRIPS + own_strip()) * VECTORS; }
-
-// Start to load a strip. OpenCL's own prefetch() does nothing on PoCL.
-INLINE void prefetch_strip(__global const vector *block, size_t row) {
-#if PREFETCH && defined(__clang__)
-  EACH_VECTOR(v) __builtin_prefetch(block + strip_of(row) + v);
-#endif
-}
 
 // Row i of a block stands for its numbers times 2^scale[i]. A null scale is all zeros.
 INLINE int exponent_of(__global const short *scale, int row) { return scale ? scale[row] : 0; }

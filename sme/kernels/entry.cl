@@ -1,9 +1,7 @@
 // The kernels that begin and end a series, on every device: draw the probes, and reduce a block.
 
-// Pack the probes of `count` columns from `first`. With colours, a row is 0 but in its colour.
-KERNEL draw(RUNS, ulong key, __global const uint *restrict nodes,
-            __global const int *restrict colours, int first, int count,
-            __global uint *restrict probes) {
+// Pack the probes.
+KERNEL draw(RUNS, PROBES, __global uint *restrict probes) {
   EACH_RUN(run) EACH_ROW(row, run) {
     for (int word = own_strip(); word < PACKED_WORDS; word += STRIPS) {
       int start = first + word * PACKED_ENTRIES;
@@ -17,33 +15,64 @@ KERNEL draw(RUNS, ulong key, __global const uint *restrict nodes,
   }
 }
 
-// Add to `totals`, for each strip of each row, the dot product of y − left·right with `probes` or
-// `other`, or else with itself. `left` has `rank` columns and rows of `pitch`.
-KERNEL accumulate_rows(RUNS, __global const vector *y, __global const uint *probes,
-                       __global const vector *other, __global const real *left, int pitch,
-                       int rank, __global const vector *right, __global real *restrict totals) {
-  EACH_RUN(run) EACH_ROW(row, run) {
-    ZERO_STRIP(strip);
-    axpy(strip, 1, dense(y), row);
-    for (int k = 0; k < rank; k++) axpy(strip, -left[(size_t)row * pitch + k], dense(right), k);
-    ZERO_STRIP(products);
+// y − left·right, where `left` has `rank` columns and rows of `pitch`.
+#define REST \
+  __global const stored *y, __global const real *left, int pitch, int rank, \
+  __global const vector *right
+#define THE_REST y, left, pitch, rank, right
+
+INLINE void rest_at(vector strip[VECTORS], REST, int row) {
+  EACH_VECTOR(v) strip[v] = fetch(y, row, v);
+  for (int k = 0; k < rank; k++)
+    EACH_VECTOR(v) strip[v] -= left[(size_t)row * pitch + k] * IN_TABLE(right, k, v);
+}
+
+// Add to `totals`, for each strip of each pair (i, j), the dot product of row i of the rest with
+// row j of `probes` or `other`, or else of the rest. Here a run counts pairs. Without `rows` and
+// `columns`, pair i is (i, i).
+KERNEL accumulate_rows(RUNS, REST, __global const uint *probes, __global const stored *other,
+                       __global const int *rows, __global const int *columns,
+                       __global real *restrict totals) {
+  EACH_RUN(run) EACH_ROW(pair, run) {
+    int i = rows ? rows[pair] : pair, j = rows ? columns[pair] : pair;
+    vector strip[VECTORS], times[VECTORS];
+    rest_at(strip, THE_REST, i);
     if (probes || other)
-      accumulate(products, strip, (Source){probes, other}, row);
+      EACH_VECTOR(v) times[v] = load((Source){probes, other}, j, v);
+    else if (i == j)
+      EACH_VECTOR(v) times[v] = strip[v];
     else
-      accumulate_squares(products, strip);
-    totals[(size_t)row * STRIPS + own_strip()] += total_of(products);
+      rest_at(times, THE_REST, j);
+    totals[(size_t)pair * STRIPS + own_strip()] += dot_of(strip, times);
   }
 }
 
 // Row r of `totals` becomes the sum of the squares of y over run r, column by column.
-KERNEL accumulate_columns(RUNS, __global const vector *y, __global vector *restrict totals) {
+KERNEL accumulate_columns(RUNS, __global const stored *y, __global vector *restrict totals) {
   EACH_RUN(run) {
     ZERO_STRIP(squares);
-    EACH_ROW(row, run) {
-      ZERO_STRIP(strip);
-      axpy(strip, 1, dense(y), row);
-      accumulate_squares(squares, strip);
-    }
-    store(totals, run, squares);
+    EACH_ROW(row, run) EACH_VECTOR(v) squares[v] += fetch(y, row, v) * fetch(y, row, v);
+    EACH_VECTOR(v) IN_TABLE(totals, run, v) = squares[v];
   }
 }
+
+// Row r of `totals` becomes the sum of a table over run r.
+KERNEL fold(RUNS, __global const vector *table, __global vector *restrict totals) {
+  EACH_RUN(run) {
+    ZERO_STRIP(sum);
+    EACH_ROW(row, run) EACH_VECTOR(v) sum[v] += IN_TABLE(table, row, v);
+    EACH_VECTOR(v) IN_TABLE(totals, run, v) = sum[v];
+  }
+}
+
+// The numbers at these places of a table. Here a run counts places.
+KERNEL pick(RUNS, __global const real *table, __global const long *places,
+            __global real *restrict found) {
+  EACH_RUN(run) EACH_ROW(k, run) if (!own_strip()) found[k] = table[places[k]];
+}
+
+#if COMPACT
+KERNEL expand(RUNS, __global const stored *block, __global vector *restrict table) {
+  EACH_RUN(run) EACH_ROW(row, run) EACH_VECTOR(v) IN_TABLE(table, row, v) = fetch(block, row, v);
+}
+#endif

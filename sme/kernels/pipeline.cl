@@ -8,6 +8,12 @@
 
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 
+// An entry's weight, and the row of x that it multiplies.
+typedef struct {
+  vector strip[VECTORS];
+  real weight;
+} Operand;
+
 typedef struct {
   vector strip[VECTORS];
 } Product;
@@ -28,17 +34,33 @@ KERNEL read_matrix(int num_rows, __global const int *restrict starts,
   }
 }
 
-KERNEL prefetch_operands(int num_entries, __global const vector *restrict x) {
-  for (int place = 0; place < num_entries; place++)
-    write_channel_intel(operands, gather(read_channel_intel(entries), x));
+KERNEL prefetch_operands(int num_entries, __global const stored *restrict x) {
+  for (int place = 0; place < num_entries; place++) {
+    Entry entry = read_channel_intel(entries);
+    Operand operand = {.weight = entry.weight};
+    EACH_VECTOR(v) operand.strip[v] = fetch(x, entry.column, v);
+    write_channel_intel(operands, operand);
+  }
 }
+
+// A float sum takes several cycles on most FPGAs. So many partial sums circle in a shift register,
+// and each is ready when its turn comes again: the loop takes an entry in every cycle.
+#define ADDER_CYCLES 8
 
 // One multiplier for each lane. It touches no memory.
 KERNEL multiply(int num_rows) {
   for (int row = 0; row < num_rows; row++) {
     int length = read_channel_intel(lengths);
     Product product = {{0}};
-    SUM_OPERANDS(product.strip, place, 0, length, read_channel_intel(operands))
+    for (int left = length; left > 0; left -= ADDER_CYCLES * BATCH) {
+      vector sums[ADDER_CYCLES + 1][VECTORS] = {{0}};
+      for (int place = 0; place < min(left, ADDER_CYCLES * BATCH); place++) {
+        Operand operand = read_channel_intel(operands);
+        EACH_VECTOR(v) sums[ADDER_CYCLES][v] = sums[0][v] + operand.weight * operand.strip[v];
+        UNROLLED(k, ADDER_CYCLES) EACH_VECTOR(v) sums[k][v] = sums[k + 1][v];
+      }
+      UNROLLED(k, ADDER_CYCLES) EACH_VECTOR(v) product.strip[v] += sums[k][v];
+    }
     write_channel_intel(products, product);
   }
 }
@@ -54,7 +76,7 @@ KERNEL update(RUNS, TERM, real d, SOURCE, __global vector *restrict dots, int te
       recur(sum.strip, THE_TERM, row);
       add_source(sum.strip, d, THE_SOURCE, row);
       store(y, row, sum.strip);
-      if (dots) accumulate_dots(&sums, sum.strip, dense(x), row);
+      if (dots) accumulate_dots(&sums, sum.strip, x, row);
     }
     if (dots) store_dots(dots, term, run, num_runs, &sums);
   }

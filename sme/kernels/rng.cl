@@ -6,6 +6,11 @@
 #define PACKED_ENTRIES 16
 #define PACKED_WORDS ((STRIPS * VECTORS * LANES + PACKED_ENTRIES - 1) / PACKED_ENTRIES)
 
+// The `count` columns from `first`. With colours, a row is 0 but in its colour.
+#define PROBES \
+  ulong key, __global const long *restrict nodes, __global const int *restrict colours, int first, \
+  int count
+
 // The output function of SplitMix64 (Steele, Lea and Flood 2014).
 INLINE ulong scramble(ulong x) {
   x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9UL;
@@ -24,6 +29,10 @@ INLINE ulong xorshift64star(ulong state) {
 INLINE ulong sign_bits(ulong key, uint node, uint group) {
   ulong state = scramble(key + upsample(node, group) * 0x9E3779B97F4A7C15UL);
   return xorshift64star(max(state, 1UL));  // zero is the generator's fixed point
+}
+
+INLINE bool is_negative(ulong key, uint node, uint column) {
+  return sign_bits(key, node, column / 64) >> column % 64 & 1;
 }
 
 // Move bit b of a 16-bit number to bit 2b.
@@ -50,5 +59,9 @@ __constant int TO_TOP[PACKED_ENTRIES] = {30, 28, 26, 24, 22, 20, 18, 16, 14, 12,
 INLINE vector unpack(__global const uint *probes, size_t row, int v) {
   int column = (own_strip() * VECTORS + v) * LANES;
   int word = probes[row * PACKED_WORDS + column / PACKED_ENTRIES] >> column % PACKED_ENTRIES * 2;
-  return JOIN(convert_, JOIN(REAL, LANES))((JOIN(int, LANES))word << JOIN(vload, LANES)(0, TO_TOP) >> 30);
+#if LANES == 1
+  return word << TO_TOP[0] >> 30;
+#else
+  return JOIN(convert_, OF_LANES(REAL))((OF_LANES(int))word << OF_LANES(vload)(0, TO_TOP) >> 30);
+#endif
 }

@@ -5,9 +5,10 @@
 #define BATCH 64
 
 typedef struct {
-  __global const int *columns;  // null: entry e is in column e. Padded by PREFETCH entries
+  __global const int *columns;  // null: entry e is in column e
   __global const real *values;  // null: every entry is 1
   __global const short *scale;  // the product is taken with 2^-scale · A · 2^scale
+  int num_entries;
 } Matrix;
 
 // The entry of 2^-scale · A · 2^scale.
@@ -26,37 +27,17 @@ INLINE Entry entry_at(Matrix matrix, int row, int place) {
   return (Entry){column, similar(value, matrix.scale, row, column)};
 }
 
-// An entry's weight, and the strip of x that it multiplies.
-typedef struct {
-  vector strip[VECTORS];
-  real weight;
-} Operand;
-
-INLINE Operand gather(Entry entry, __global const vector *restrict x) {
-  Operand operand;
-  EACH_VECTOR(v) operand.strip[v] = x[strip_of(entry.column) + v];
-  operand.weight = entry.weight;
-  return operand;
-}
-
-// sum += weight · strip, of the operand that `next` gives at each `place` from `begin` to `end`.
-#define SUM_OPERANDS(sum, place, begin, end, next) \
-  for (int place = begin; place < end;) { \
-    ZERO_STRIP(batch); \
-    for (int last = place + min(end - place, BATCH); place < last; place++) { \
-      Operand operand = next; \
-      EACH_VECTOR(v) batch[v] += operand.weight * operand.strip[v]; \
-    } \
-    EACH_VECTOR(v) sum[v] += batch[v]; \
-  }
-
-INLINE Operand operand_at(Matrix matrix, int row, int place, __global const vector *restrict x) {
-  if (PREFETCH) prefetch_strip(x, matrix.columns[place + PREFETCH]);
-  return gather(entry_at(matrix, row, place), x);
-}
-
 // sum += Σ A[row, j] · x[j], over the matrix's entries from `begin` to `end`.
 INLINE void spmm(vector sum[VECTORS], Matrix matrix, int row, int begin, int end,
-                 __global const vector *restrict x) {
-  SUM_OPERANDS(sum, place, begin, end, operand_at(matrix, row, place, x))
+                 __global const stored *restrict x) {
+  int ahead = end < matrix.num_entries - PREFETCH ? PREFETCH : 0;
+  for (int place = begin; place < end;) {
+    ZERO_STRIP(batch);
+    for (int last = place + min(end - place, BATCH); place < last; place++) {
+      if (PREFETCH) prefetch_strip(x, matrix.columns[place + ahead]);
+      Entry entry = entry_at(matrix, row, place);
+      EACH_VECTOR(v) batch[v] += entry.weight * fetch(x, entry.column, v);
+    }
+    EACH_VECTOR(v) sum[v] += batch[v];
+  }
 }

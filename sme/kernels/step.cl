@@ -4,8 +4,10 @@
 // of the step: one for each segment of a hub, or one for each row of a dense matrix.
 #define MATRIX \
   __global const int *starts, __global const int *columns, __global const real *values, \
-  __global const short *similarity, __global const int *first_segment, __global vector *partial
-#define THE_MATRIX starts, columns, values, similarity, first_segment, partial
+  __global const short *similarity, int num_entries, __global const int *first_segment, \
+  __global stored *partial
+#define THE_MATRIX starts, columns, values, similarity, num_entries, first_segment, partial
+#define THE_CSR (Matrix){columns, values, similarity, num_entries}
 
 // sum, which is zero, becomes (a·A·x + b·x + c·y)[row].
 INLINE void term_at(vector sum[VECTORS], MATRIX, TERM, int row, int stop) {
@@ -14,9 +16,9 @@ INLINE void term_at(vector sum[VECTORS], MATRIX, TERM, int row, int stop) {
     if (!columns)
       axpy(sum, 1, dense(partial), row);
     else if (SEGMENT && starts[row + 1] - starts[row] > SEGMENT)
-      spmm(sum, (Matrix){0, 0, 0}, row, first_segment[row], first_segment[row + 1], partial);
+      spmm(sum, (Matrix){0}, row, first_segment[row], first_segment[row + 1], partial);
     else
-      spmm(sum, (Matrix){columns, values, similarity}, row, starts[row], starts[row + 1], x);
+      spmm(sum, THE_CSR, row, starts[row], starts[row + 1], x);
   }
   recur(sum, THE_TERM, row);
 }
@@ -38,7 +40,7 @@ KERNEL chebyshev_step(RUNS, MATRIX, TERM, real d, SOURCE) {
 // Several terms for one trip through memory, if no entry lies more than `band` from the diagonal.
 // Each term follows one band behind the last, while those rows are still in the cache. It must
 // also keep one band further from the ends of the run, so a second launch fills the seams.
-KERNEL chebyshev_sweep(RUNS, MATRIX, __global vector *x, __global vector *y, SOURCE,
+KERNEL chebyshev_sweep(RUNS, MATRIX, __global stored *x, __global stored *y, SOURCE,
                        __global const real *terms, int num_terms, int band, int seams) {
   if (own_run() >= num_runs + seams) return;
   int low = runs[own_run()], high = seams ? low : runs[own_run() + 1], size = runs[num_runs];
@@ -54,15 +56,16 @@ KERNEL chebyshev_sweep(RUNS, MATRIX, __global vector *x, __global vector *y, SOU
   }
 }
 
-// One term without a source, and its dot products.
-KERNEL chebyshev_moments(RUNS, MATRIX, TERM, __global vector *dots, int term) {
+// One term, and its dot products.
+KERNEL chebyshev_moments(RUNS, MATRIX, TERM, real d, SOURCE, __global vector *dots, int term) {
   EACH_RUN(run) {
     Dots sums = {{0}, {0}};
     EACH_ROW(row, run) {
       ZERO_STRIP(sum);
       term_at(sum, THE_MATRIX, THE_TERM, row, stop);
+      add_source(sum, d, THE_SOURCE, row);
       store(y, row, sum);
-      accumulate_dots(&sums, sum, dense(x), row);
+      accumulate_dots(&sums, sum, x, row);
     }
     store_dots(dots, term, run, num_runs, &sums);
   }
@@ -71,18 +74,28 @@ KERNEL chebyshev_moments(RUNS, MATRIX, TERM, __global vector *dots, int term) {
 #if SEGMENT
 // Ahead of a step, sum the hub rows in segments, so that no work-item walks a long row alone.
 // Here a run counts segments, and hubs[s] is the row of segment s.
-KERNEL sum_segments(RUNS, MATRIX, __global const vector *x, __global const int *hubs) {
+KERNEL sum_segments(RUNS, MATRIX, __global const stored *x, __global const int *hubs) {
   EACH_RUN(run) EACH_ROW(segment, run) {
     int row = hubs[segment], begin = starts[row] + (segment - first_segment[row]) * SEGMENT;
     ZERO_STRIP(sum);
-    spmm(sum, (Matrix){columns, values, similarity}, row, begin,
-         begin + min(starts[row + 1] - begin, SEGMENT), x);
+    spmm(sum, THE_CSR, row, begin, begin + min(starts[row + 1] - begin, SEGMENT), x);
     store(partial, segment, sum);
   }
 }
 #endif
 
 // Ahead of a step, multiply by a dense matrix.
-KERNEL multiply_dense(RUNS, MATRIX, __global const vector *x) {
+KERNEL multiply_dense(RUNS, MATRIX, __global const stored *x) {
   EACH_RUN(run) gemm(partial, values, similarity, runs[num_runs], runs[run], runs[run + 1], x);
+}
+
+// How far from the diagonal the entries of each run lie.
+KERNEL measure_band(RUNS, __global const int *starts, __global const int *columns,
+                    __global uint *restrict bands) {
+  EACH_RUN(run) {
+    uint band = 0;
+    EACH_ROW(row, run) for (int place = starts[row]; place < starts[row + 1]; place++)
+      band = max(band, abs(columns[place] - row));
+    bands[run] = band;
+  }
 }

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sme.backends import Probes
+from sme.backends import COMPACT_ROUNDING, IDENTITY, Probes
 from sme.backends.opencl.backend import OpenCLBackend
 from sme.backends.opencl.layout import CPU
 from sme.core.progress import Progress
@@ -44,6 +44,14 @@ def assert_close(found, expected, precision):
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
 
 
+def assert_same(run, matrix, backend, reference, precision):
+    """Each of the arrays that `run` makes with an operator is the reference's."""
+    results = (run(b.load(matrix, precision)) for b in (backend, reference))
+    for found, expected in zip(*results, strict=True):
+        assert found.shape == expected.shape
+        assert_close(found, expected, precision)
+
+
 def test_the_reference_runs_the_recurrence_as_defined(matrix, reference):
     z = probes(9).to_dense()
     x = y = np.zeros_like(z)
@@ -56,7 +64,7 @@ def test_the_reference_runs_the_recurrence_as_defined(matrix, reference):
 
 
 @precisions
-@pytest.mark.parametrize("columns", [1, COLUMNS])
+@pytest.mark.parametrize("columns", [1, 3, COLUMNS])
 def test_stages_with_row_scales(matrix, backend, reference, precision, columns):
     first, second = np.random.default_rng(2).integers(-3, 4, (2, SIZE)) + 200
 
@@ -83,10 +91,119 @@ def test_reductions(matrix, backend, reference, precision):
         products.add(block, times=operator.apply(RECURRENCE[:2], probes(COLUMNS)))
         return squares.to_host(), products.to_host(), operator.column_squares(block)
 
-    for found, expected in zip(
-        *(run(b.load(matrix, precision)) for b in (backend, reference)), strict=True
-    ):
-        assert_close(found, expected, precision)
+    assert_same(run, matrix, backend, reference, precision)
+
+
+def test_entries_at_pairs(matrix, backend, reference):
+    rng = np.random.default_rng(4)
+    left, right = rng.normal(size=(SIZE, 5)), rng.normal(size=(5, COLUMNS))
+    rows, columns = rng.integers(SIZE, size=(2, SIZE + 9))
+    columns[:3] = rows[:3]
+    whole = reference.load(matrix, np.float64).apply(RECURRENCE, probes(COLUMNS)).data
+    rest, signs = whole - left @ right, probes(COLUMNS).to_dense()
+
+    for operator in (b.load(matrix, np.float32) for b in (backend, reference)):
+        block, minus = operator.apply(RECURRENCE, probes(COLUMNS)), (operator.upload(left), right)
+        sums, none = operator.row_sums((rows, columns)), operator.row_sums((rows[:0], rows[:0]))
+        sums.add(block, minus=minus)
+        sums.add(block, probes(COLUMNS), minus)
+        none.add(block)
+        assert_close(sums.to_host(), (rest @ (rest + signs).T)[rows, columns], np.float32)
+        picked = operator.pick(block, rows, columns % COLUMNS)
+        assert np.array_equal(picked, operator.download(block)[rows, columns % COLUMNS])
+        assert none.to_host().shape == operator.pick(block, rows[:0], rows[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("has_float64", [True, False])
+@pytest.mark.parametrize("widths", [(1, 1), (7, COLUMNS), (COLUMNS, 3)])
+def test_block_algebra_sums_in_float64(backend, opencl_device, monkeypatch, has_float64, widths):
+    monkeypatch.setattr(opencl_device, "has_float64", has_float64 and opencl_device.has_float64)
+    rng, size = np.random.default_rng(5), SIZE if TINY else 2500
+    first, second = (rng.normal(1000, size=(size, k)).astype(np.float32) for k in widths)
+    operator = backend.load(sp.eye_array(size, format="csr"), np.float32)
+    block, exact = operator.upload(first), first.astype(float)
+    plain = Probes(1, np.arange(size), range(60, 60 + widths[1]))
+    coloured = replace(plain, colours=rng.integers(58, 62 + widths[1], size))
+
+    assert_close(operator.gram(block, operator.upload(second)), exact.T @ second, np.float64)
+    for signs in plain, coloured:
+        assert_close(operator.gram(signs, block), signs.to_dense().T @ exact, np.float64)
+    assert np.array_equal(operator.gram(plain, coloured), plain.to_dense().T @ coloured.to_dense())
+    weights = rng.normal(size=(max(widths[0] - 1, 1), widths[1]))
+    weights -= weights.mean(axis=0) * (len(weights) > 1)  # so that the thousands cancel
+    mixed = operator.download(operator.mix(block, weights))
+    np.testing.assert_allclose(mixed, exact[:, : len(weights)] @ weights, rtol=2e-7, atol=1e-9)
+
+
+@precisions
+@pytest.mark.parametrize("columns", [1, COLUMNS])
+def test_a_step_leaves_its_blocks_alone(matrix, backend, reference, precision, columns):
+    x, y = np.random.default_rng(6).normal(size=(2, SIZE, columns))
+    new = 0.1 * matrix @ x + 2 * x - y
+    for operator in (b.load(matrix, precision) for b in (backend, reference)):
+        blocks = operator.upload(x), operator.upload(y)
+        found, dots = operator.step((0.1, 2, -1), *blocks)
+        alone, _ = operator.step((0, 2, -1), blocks[0])
+        assert_close(dots, np.array([(new * x).sum(0), (new * new).sum(0)]), precision)
+        for block, expected in zip((found, alone, *blocks), (new, 2 * x, x, y), strict=True):
+            assert_close(operator.download(block), expected, precision)
+
+
+def test_compact_blocks_differ_by_their_rounding(matrix, backend, reference):
+    rng, columns = np.random.default_rng(7), 30 if TINY else COLUMNS
+    left, right = rng.normal(size=(SIZE, 5)), rng.normal(size=(5, columns))
+    scale, signs = rng.integers(-2, 3, SIZE), replace(probes(columns), compact=True)
+    if backend.load(matrix, np.float32).block_width < columns:
+        pytest.skip("The pipeline is narrower")
+
+    def run(operator):
+        first = operator.apply(RECURRENCE, signs, scale)
+        block = operator.add(operator.apply(RECURRENCE, first), first)
+        sums, walk, full = operator.row_sums(), operator.walk(signs), operator.upload(left)
+        sums.add(block, minus=(full, right))
+        sums.add(block, signs)
+        dots = walk.advance(RECURRENCE[1:, :3])
+        squares, overlaps = operator.column_squares(block), operator.gram(full, block)
+        return operator.download(block), sums.to_host(), dots, squares, overlaps
+
+    results = (run(b.load(matrix, np.float32)) for b in (backend, reference))
+    for found, expected in zip(*results, strict=True):
+        tolerance = 4 * COMPACT_ROUNDING * np.abs(expected).max()
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+
+
+@pytest.mark.skipif(ON_FPGA, reason="The pipeline keeps float32")
+def test_compact_blocks_round_to_the_nearest_and_ties_to_even(layout, opencl_device):
+    identity = sp.eye_array(9, format="csr")
+    operator = OpenCLBackend(opencl_device, None, Progress()).load(identity, np.float32)
+    signs = Probes(0, np.arange(9), range(64), compact=True)
+    for given_factor, nearest in (256.9, 256), (257, 256), (257.1, 258), (259, 260), (1e38, 1e38):
+        found = operator.download(operator.apply(given_factor * IDENTITY, signs))
+        np.testing.assert_allclose(found, nearest * signs.to_dense(), rtol=2e-3)
+
+
+def test_a_cached_matrix_serves_another_run_and_precision(matrix, opencl_device, layout, reference):
+    cache, runs = {}, [(Progress(), np.float32), (Progress(), np.float64), (Progress(), np.float32)]
+
+    def run(operator):
+        return operator.download(operator.apply(RECURRENCE, probes(3)))
+
+    expected = run(reference.load(matrix, np.float64))
+    for progress, precision in runs:
+        backend = OpenCLBackend(opencl_device, None, progress)
+        assert_close(run(backend.load(matrix, precision, cache)), expected, precision)
+    assert [progress.done for progress, _ in runs] == [3 * len(RECURRENCE)] * 3
+
+
+@full_size
+def test_long_columns_are_summed_on_the_device(layout, opencl_device):
+    backend, size = OpenCLBackend(opencl_device, None, Progress()), 70_001
+    diagonal = np.random.default_rng(8).random(size)
+    operator = backend.load(sp.diags_array(diagonal, format="csr"), np.float32)
+    walk = operator.walk(Probes(0, np.arange(size), range(min(operator.block_width, COLUMNS))))
+    dots = walk.advance(np.tile([1.0, 0, 0], (2, 1))).reshape(4, -1)
+    expected = [np.full(dots.shape[1], np.sum(diagonal**power)) for power in range(1, 5)]
+    np.testing.assert_allclose(dots, expected, rtol=1e-6)
 
 
 @precisions
@@ -98,10 +215,7 @@ def test_a_walk_can_be_continued(matrix, backend, reference, precision):
         dots = [walk.advance(terms[:1]), walk.advance(terms[1:3])]
         return np.concatenate([*dots, walk.advance(terms[3:])]), operator.download(walk.current)
 
-    for found, expected in zip(
-        *(run(b.load(matrix, precision)) for b in (backend, reference)), strict=True
-    ):
-        assert_close(found, expected, precision)
+    assert_same(run, matrix, backend, reference, precision)
 
 
 @settings(max_examples=3 if TINY else 25, suppress_health_check=list(HealthCheck))

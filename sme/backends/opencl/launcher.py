@@ -18,6 +18,7 @@ from sme.errors import DeviceError
 
 ALIGNMENT = 4096  # a page, which satisfies every driver's rule for using host memory in place
 SMALL_BYTES = 1 << 18  # a trip through the queue takes longer than copying so much
+KEPT_RATIO = 8  # a spare buffer this much larger than a new one is not given up for it
 
 
 class Runs(NamedTuple):
@@ -27,12 +28,19 @@ class Runs(NamedTuple):
     starts: cl.Buffer
 
 
+class Form(NamedTuple):
+    """How a block is stored. Each form has its own build of the kernels."""
+
+    width: int
+    compact: bool = False
+
+
 @dataclass(eq=False)
 class Lease:
     """A block's buffer, which returns to its pool when the last reference goes."""
 
     buffer: cl.Buffer
-    width: int
+    form: Form
 
 
 @dataclass(frozen=True)
@@ -56,22 +64,34 @@ class Launcher:
                 "If its memory ran out, set a lower memory= in MiB."
             ) from error
 
-    def build_options(self, width: int) -> str:
-        return self.layout.build_options(width, self.precision)
+    def build_options(self, form: Form) -> str:
+        return self.layout.build_options(form.width, self.precision, form.compact)
+
+    def strips(self, form: Form) -> int:
+        return self.layout.strips(form.width, self.precision, form.compact)
 
     def launch(
-        self, name: str, runs: Runs, width: int, *arguments: Any, extra_runs: int = 0
+        self, name: str, runs: Runs, form: Form, *arguments: Any, extra_runs: int = 0
     ) -> cl.Event:
+        """Every buffer must live until the launch has been waited for."""
         return self.device.launch(
             name,
-            self.build_options(width),
+            self.build_options(form),
             (np.int32(runs.number), runs.starts, *arguments),
-            self.layout.work_items(runs.number + extra_runs, width, self.precision),
+            1 if self.layout.tasks else (runs.number + extra_runs) * self.strips(form),
             self.layout.work_group,
         )
 
     def runs(self, starts: IntArray) -> Runs:
         return Runs(len(starts) - 1, self.copy_of(starts, np.int32))
+
+    def shared(self, array: ArrayLike, dtype: DTypeLike | None = None) -> cl.Buffer:
+        """An array of numbers that kernels read one at a time. A CPU reads it in place."""
+        values = np.ascontiguousarray(array, dtype or self.precision)
+        if self.device.kind != "cpu" or not values.size:
+            return self.copy_of(values, dtype)
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
+        return cl.Buffer(self.device.context, flags, hostbuf=values)
 
     def copy_of(self, array: ArrayLike, dtype: DTypeLike | None = None) -> cl.Buffer:
         values = np.ascontiguousarray(array, dtype or self.precision)
@@ -85,31 +105,31 @@ class Launcher:
 
     def optional(self, array: ArrayLike | None, dtype: DTypeLike | None = None) -> cl.Buffer | None:
         """None stays None, which a kernel sees as a null pointer."""
-        return None if array is None else self.copy_of(array, dtype)
+        return None if array is None else self.shared(array, dtype)
 
     def write(self, buffer: cl.Buffer, values: np.ndarray[Any, Any]) -> None:
         with self.waiting():
             cl.enqueue_copy(self.device.queue(), buffer, values)
 
-    def read(self, buffer: cl.Buffer, *shape: int) -> FloatArray:
+    def read(self, buffer: cl.Buffer, *shape: int, dtype: DTypeLike | None = None) -> NDArray[Any]:
         # Some processors copy far slower to an address just past the source's in its page.
-        memory = _aligned(math.prod(shape) * self.precision().itemsize)
-        array: NDArray[Any] = memory.view(self.precision).reshape(shape)
+        kind = np.dtype(dtype or self.precision)
+        array = _aligned(math.prod(shape) * kind.itemsize).view(kind).reshape(shape)
         with self.waiting():
-            cl.enqueue_copy(self.device.queue(), array, buffer)
+            if array.size:
+                cl.enqueue_copy(self.device.queue(), array, buffer)
         return array
 
-    def widen(self, vectors: FloatArray, width: int) -> FloatArray:
-        """Add zero columns up to the width of a block."""
-        if vectors.shape[1] < width:
-            vectors = np.pad(vectors, ((0, 0), (0, width - vectors.shape[1])))
-        return np.ascontiguousarray(vectors, self.precision)
-
-    def lease(self, rows: int, width: int) -> Lease:
-        size = rows * width * self.precision().itemsize
-        self.spare[:] = [buffer for buffer in self.spare if buffer.size == size]
-        lease = Lease(self.spare.pop() if self.spare else self.empty(rows * width), width)
-        weakref.finalize(lease, self.spare.append, lease.buffer)
+    def lease(self, rows: int, form: Form) -> Lease:
+        size = max(rows, 1) * form.width * self.precision().itemsize >> form.compact
+        buffer = next((buffer for buffer in self.spare if buffer.size == size), None)
+        if buffer is None:
+            self.spare[:] = [other for other in self.spare if other.size >= KEPT_RATIO * size]
+            buffer = self.empty(size, np.uint8)
+        else:
+            self.spare.remove(buffer)
+        lease = Lease(buffer, form)
+        weakref.finalize(lease, self.spare.append, buffer)
         return lease
 
     def empty(self, count: int, dtype: DTypeLike | None = None) -> cl.Buffer:
@@ -119,6 +139,15 @@ class Launcher:
             return cl.Buffer(context, flags, size)
         # NumPy asks for huge pages, which the drivers do not. They speed up scattered reads.
         return cl.Buffer(context, flags | cl.mem_flags.USE_HOST_PTR, hostbuf=_aligned(size))
+
+
+def widened(vectors: FloatArray, width: int, precision: Precision) -> FloatArray:
+    """With zero columns up to the width of a block."""
+    if vectors.shape[1] == width:
+        return np.ascontiguousarray(vectors, precision)
+    padded = np.zeros((len(vectors), width), precision)
+    padded[:, : vectors.shape[1]] = vectors
+    return padded
 
 
 def _aligned(size: int) -> NDArray[np.uint8]:

@@ -9,13 +9,17 @@ import pyopencl as cl
 
 from sme.backends.opencl.fpga import Fpga
 from sme.backends.opencl.launcher import Lease, Runs
-from sme.backends.opencl.matrix import SWEEP_TERMS, DeviceMatrix
+from sme.backends.opencl.matrix import SWEEP_TERMS, DeviceMatrix, Sweep
+from sme.backends.opencl.reductions import column_sums
 from sme.core.arrays import FloatArray
 
-BURST_WORK = 1e9  # nonzero·columns between waits: about 50 ms on two cores
+BURST_WORK = 5e8  # nonzero·columns between waits, for each compute unit: about 50 ms
 MAX_BURST = 64  # terms; a wait then costs next to nothing
+MAX_DOTS = 1 << 24  # numbers in the table of a burst's dot products
+MIN_SWEEP_WIDTH = 8  # narrower blocks wait for the matrix, not for their own rows
 
 Source = Sequence[cl.Buffer | None]  # `SOURCE` in axpy.cl
+NO_SOURCE: Source = [None] * 4
 
 
 class Stepper(ABC):
@@ -25,25 +29,37 @@ class Stepper(ABC):
         self, matrix: DeviceMatrix, x: Lease, y: Lease, similarity: cl.Buffer | None
     ) -> None:
         self._matrix, self._launcher, self._similarity = matrix, matrix.launcher, similarity
-        self.x, self._y = x, y
-        self._partial = (
-            self._launcher.empty(matrix.partial_rows * x.width) if matrix.ahead else None
-        )
-        least, work = SWEEP_TERMS if matrix.sweep else 1, matrix.num_entries + matrix.size
-        self.burst = int(np.clip(BURST_WORK / (work * x.width), least, MAX_BURST))
+        self.x, self._y, self._form = x, y, x.form
 
-    def bursts(self, terms: FloatArray) -> Iterator[FloatArray]:
+    def bursts(self, terms: FloatArray, most: int = MAX_BURST) -> Iterator[FloatArray]:
         """As many terms as to launch between two waits. Ctrl-C acts only between them."""
-        for first in range(0, len(terms), self.burst):
-            yield terms[first : first + self.burst].astype(self._launcher.precision)
+        work = (self._matrix.num_entries + self._matrix.size) * self._form.width
+        units = self._launcher.device.handle.max_compute_units
+        length = max(min(max(int(BURST_WORK * units / work), self._least_burst), most), 1)
+        for first in range(0, len(terms), length):
+            yield terms[first : first + length].astype(self._launcher.precision)
+
+    def measure(self, terms: FloatArray, source: Source = NO_SOURCE) -> Iterator[FloatArray]:
+        """Run terms (a, b, c, d), and yield each burst's x·y and x·x as (terms, 2, width)."""
+        launcher, form, runs = self._launcher, self._form, self._matrix.short_rows(self._form)
+        for burst in self.bursts(terms, min(MAX_DOTS // (2 * runs.number * form.width), MAX_BURST)):
+            with launcher.waiting():
+                dots = launcher.empty(2 * len(burst) * runs.number * form.width)
+                self._walk(burst, source, dots)
+            sums = column_sums(launcher, dots, 2 * len(burst), runs.number, form)
+            yield sums.reshape(-1, 2, form.width)
+
+    @property
+    def _least_burst(self) -> int:
+        return 1
 
     @abstractmethod
     def recur(self, terms: FloatArray, source: Source) -> None:
         """Run terms (a, b, c, d) on a source, and wait for them."""
 
     @abstractmethod
-    def walk(self, terms: FloatArray, dots: cl.Buffer) -> None:
-        """Run terms (a, b, c), fill in their dot products, and wait for them."""
+    def _walk(self, terms: FloatArray, source: Source, dots: cl.Buffer) -> None:
+        """The same, and fill in their dot products."""
 
     def _swap(self) -> None:
         self.x, self._y = self._y, self.x
@@ -59,41 +75,57 @@ def new_stepper(
 class Fused(Stepper):
     """See `kernels/step.cl`."""
 
-    def recur(self, terms: FloatArray, source: Source) -> None:
-        launcher, sweep = self._launcher, self._matrix.sweep
-        if not sweep:
-            with launcher.waiting():
-                for term in terms:
-                    self._step("chebyshev_step", self._matrix.rows, term, *source)
-            return
-        for first in range(0, len(terms), SWEEP_TERMS):
-            part, x, y = terms[first : first + SWEEP_TERMS], self.x, self._y
-            table, sizes = launcher.copy_of(part), np.array([len(part), sweep.band], np.int32)
-            with launcher.waiting():
-                for seams in np.arange(2, dtype=np.int32):
-                    arguments = *self._arguments, x.buffer, y.buffer, *source, table, *sizes, seams
-                    launcher.launch(
-                        "chebyshev_sweep", sweep.runs, x.width, *arguments, extra_runs=1
-                    )
-            if len(part) % 2:
-                self._swap()
+    def __init__(
+        self, matrix: DeviceMatrix, x: Lease, y: Lease, similarity: cl.Buffer | None
+    ) -> None:
+        super().__init__(matrix, x, y, similarity)
+        self._ahead = ahead = matrix.ahead
+        self._arguments = (
+            *matrix.arrays,
+            similarity,
+            np.int32(matrix.num_entries),
+            ahead.first_segment if ahead else None,
+            self._launcher.empty(ahead.num_rows * x.form.width) if ahead else None,
+        )
 
-    def walk(self, terms: FloatArray, dots: cl.Buffer) -> None:
+    def recur(self, terms: FloatArray, source: Source) -> None:
+        if len(terms) > 1 and (sweep := self._plan):
+            for first in range(0, len(terms), SWEEP_TERMS):
+                self._sweep(sweep, terms[first : first + SWEEP_TERMS], source)
+            return
         with self._launcher.waiting():
-            for place, term in enumerate(terms):
-                runs = self._matrix.short_rows
-                self._step("chebyshev_moments", runs, term, dots, np.int32(place))
+            for term in terms:
+                self._step("chebyshev_step", self._matrix.rows(), term, *source)
 
     @property
-    def _arguments(self) -> Source:
-        return *self._matrix.arrays, self._similarity, self._matrix.first_segment, self._partial
+    def _least_burst(self) -> int:
+        return SWEEP_TERMS if self._plan else 1
+
+    @property
+    def _plan(self) -> Sweep | None:
+        is_wide = self._form.width >= MIN_SWEEP_WIDTH
+        return self._matrix.sweep() if is_wide and not self._ahead else None
+
+    def _walk(self, terms: FloatArray, source: Source, dots: cl.Buffer) -> None:
+        runs = self._matrix.short_rows(self._form)
+        for place, term in enumerate(terms):
+            self._step("chebyshev_moments", runs, term, *source, dots, np.int32(place))
+
+    def _sweep(self, sweep: Sweep, terms: FloatArray, source: Source) -> None:
+        launcher, blocks = self._launcher, (self.x.buffer, self._y.buffer)
+        with launcher.waiting():
+            table, sizes = launcher.copy_of(terms), np.array([len(terms), sweep.band], np.int32)
+            for seams in np.arange(2, dtype=np.int32):
+                arguments = *self._arguments, *blocks, *source, table, *sizes, seams
+                launcher.launch("chebyshev_sweep", sweep.runs, self._form, *arguments, extra_runs=1)
+        if len(terms) % 2:
+            self._swap()
 
     def _step(self, kernel: str, runs: Runs, term: FloatArray, *rest: Any) -> None:
-        launch, x, y = self._launcher.launch, self.x, self._y
-        if self._matrix.ahead and term[0]:
-            name, own_runs, last = self._matrix.ahead
-            launch(name, own_runs, x.width, *self._arguments, x.buffer, *last)
-        launch(kernel, runs, x.width, *self._arguments, x.buffer, y.buffer, *term, *rest)
+        launch, x, y = self._launcher.launch, self.x.buffer, self._y.buffer
+        if (ahead := self._ahead) and term[0]:
+            launch(ahead.name, ahead.runs, self._form, *self._arguments, x, *ahead.last_arguments)
+        launch(kernel, runs, self._form, *self._arguments, x, y, *term, *rest)
         self._swap()
 
 
@@ -101,35 +133,31 @@ class Pipelined(Stepper):
     """See `kernels/pipeline.cl`."""
 
     def recur(self, terms: FloatArray, source: Source) -> None:
-        self._run(terms, source, None)
+        self._walk(terms, source, None)
 
-    def walk(self, terms: FloatArray, dots: cl.Buffer) -> None:
-        self._run(np.pad(terms, ((0, 0), (0, 1))), [None] * 4, dots)
-
-    def _run(self, terms: FloatArray, source: Source, dots: cl.Buffer | None) -> None:
+    def _walk(self, terms: FloatArray, source: Source, dots: cl.Buffer | None) -> None:
         launcher, fpga = self._launcher, self._launcher.device
         assert isinstance(fpga, Fpga)
         updates: list[cl.Event] = []
+        runs, arrays = self._matrix.short_rows(self._form), self._matrix.arrays
         with fpga.pipeline, launcher.waiting():
             for place, term in enumerate(terms):
                 x, y = self.x, self._y
                 arguments = x.buffer, y.buffer, *term, *source, dots, np.int32(place)
                 with fpga.whole_term():
                     if term[0]:
-                        self._feed(after=updates[-1:])
-                    updates.append(
-                        launcher.launch("update", self._matrix.short_rows, x.width, *arguments)
-                    )
+                        self._feed(arrays, after=updates[-1:])
+                    updates.append(launcher.launch("update", runs, self._form, *arguments))
                 self._swap()
             for update in updates:
                 fpga.wait(update)
 
-    def _feed(self, after: Sequence[cl.Event]) -> None:
+    def _feed(self, arrays: Sequence[cl.Buffer | None], after: Sequence[cl.Event]) -> None:
         """Start the stages that form A·x, each in its own queue, once x has been written."""
         matrix, device, rows = self._matrix, self._launcher.device, np.int32(self._matrix.size)
-        options = self._launcher.build_options(self.x.width)
+        options = self._launcher.build_options(self._form)
         stages: dict[str, Sequence[Any]] = {
-            "read_matrix": (rows, *matrix.arrays, self._similarity),
+            "read_matrix": (rows, *arrays, self._similarity),
             "prefetch_operands": (np.int32(matrix.num_entries), self.x.buffer),
             "multiply": (rows,),
         }
