@@ -58,8 +58,11 @@ class Walk(Protocol):
     def current(self) -> Block:
         """x. The term after next overwrites it."""
 
-    def advance(self, terms: FloatArray) -> FloatArray:
-        """Run the terms (a, b, c). Return x·y and x·x after each, as (terms, 2, columns)."""
+    def advance(self, terms: FloatArray, total: Block | None = None) -> FloatArray:
+        """Run the terms (a, b, c). Return x·y and x·x after each, as (terms, 2, columns).
+
+        With a `total`, each term has a fourth number, and adds that multiple of x to it in place.
+        """
 
 
 class Team(Protocol):
@@ -86,7 +89,8 @@ class Operator(Protocol):
     ) -> Block:
         """Run the recurrence on the source. Every term is stored with these row exponents."""
 
-    def walk(self, source: Probes | Block) -> Walk: ...
+    def walk(self, source: Probes | Block, scale: IntArray | None = None) -> Walk:
+        """Every term is stored with these row exponents."""
 
     def step(self, term: Term, x: Block, y: Block | None = None) -> tuple[Block, FloatArray]:
         """A new block w = a·A·x + b·x + c·y, and w·x and w·w as (2, columns). It ignores scales."""

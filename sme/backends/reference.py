@@ -48,8 +48,9 @@ class ScipyOperator:
             walk.x += d * z
         return replace(walk.current, scale=scale)
 
-    def walk(self, source: Probes | Block) -> "ScipyWalk":
-        return ScipyWalk(self._multiplier(None), _rescaled(source, None), 0.0, self.progress)
+    def walk(self, source: Probes | Block, scale: IntArray | None = None) -> "ScipyWalk":
+        start = _rescaled(source, scale)
+        return ScipyWalk(self._multiplier(scale), start, 0.0, self.progress, scale)
 
     def step(self, term: Term, x: Block, y: Block | None = None) -> tuple[Block, FloatArray]:
         walk = ScipyWalk(self._matrix, x.data, y.data if y else 0.0, Progress())
@@ -98,10 +99,11 @@ class ScipyWalk:
     x: FloatArray
     y: FloatArray | float
     progress: Progress
+    scale: IntArray | None = None
 
     @property
     def current(self) -> Block:
-        return Block(self.x, self.x.shape[1])
+        return Block(self.x, self.x.shape[1], self.scale)
 
     def step(self, a: float, b: float, c: float) -> None:
         term = self.matrix @ self.x if a else np.zeros_like(self.x)
@@ -112,10 +114,12 @@ class ScipyWalk:
         self.x, self.y = term, self.x
         self.progress.advance(term.shape[1])
 
-    def advance(self, terms: FloatArray) -> FloatArray:
+    def advance(self, terms: FloatArray, total: Block | None = None) -> FloatArray:
         dots = []
         for term in terms:
-            self.step(*term)
+            self.step(*term[:3])
+            if total:
+                total.data[...] += term[3] * self.x
             dots.append([np.einsum("ij,ij->j", self.x, other) for other in (self.y, self.x)])
         return np.array(dots)
 

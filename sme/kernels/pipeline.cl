@@ -67,7 +67,7 @@ KERNEL multiply(int num_rows) {
 
 // Only one kernel may read a channel, so this serves both series, which have a source, and
 // moments, which have `dots`. With a = 0 it runs alone.
-KERNEL update(RUNS, TERM, real d, SOURCE, __global vector *restrict dots, int term) {
+KERNEL update(RUNS, TERM, real d, SOURCE, RESULTS) {
   EACH_RUN(run) {
     Dots sums = {{0}, {0}};
     EACH_ROW(row, run) {
@@ -77,6 +77,7 @@ KERNEL update(RUNS, TERM, real d, SOURCE, __global vector *restrict dots, int te
       add_source(sum.strip, d, THE_SOURCE, row);
       store(y, row, sum.strip);
       if (dots) accumulate_dots(&sums, sum.strip, x, row);
+      add_to(total, weight, sum.strip, row);
     }
     if (dots) store_dots(dots, term, run, num_runs, &sums);
   }

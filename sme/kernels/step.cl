@@ -56,8 +56,8 @@ KERNEL chebyshev_sweep(RUNS, MATRIX, __global stored *x, __global stored *y, SOU
   }
 }
 
-// One term, and its dot products.
-KERNEL chebyshev_moments(RUNS, MATRIX, TERM, real d, SOURCE, __global vector *dots, int term) {
+// One term of a walk.
+KERNEL chebyshev_moments(RUNS, MATRIX, TERM, real d, SOURCE, RESULTS) {
   EACH_RUN(run) {
     Dots sums = {{0}, {0}};
     EACH_ROW(row, run) {
@@ -66,6 +66,7 @@ KERNEL chebyshev_moments(RUNS, MATRIX, TERM, real d, SOURCE, __global vector *do
       add_source(sum, d, THE_SOURCE, row);
       store(y, row, sum);
       accumulate_dots(&sums, sum, x, row);
+      add_to(total, weight, sum, row);
     }
     store_dots(dots, term, run, num_runs, &sums);
   }

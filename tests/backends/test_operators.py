@@ -177,9 +177,15 @@ def test_compact_blocks_round_to_the_nearest_and_ties_to_even(layout, opencl_dev
     identity = sp.eye_array(9, format="csr")
     operator = OpenCLBackend(opencl_device, None, Progress()).load(identity, np.float32)
     signs = Probes(0, np.arange(9), range(64), compact=True)
-    for given_factor, nearest in (256.9, 256), (257, 256), (257.1, 258), (259, 260), (1e38, 1e38):
+    for given_factor, nearest in (
+        (256.9, 256),
+        (257, 256),
+        (257.1, 258),
+        (259, 260),
+        (2.0**127,) * 2,
+    ):
         found = operator.download(operator.apply(given_factor * IDENTITY, signs))
-        np.testing.assert_allclose(found, nearest * signs.to_dense(), rtol=2e-3)
+        assert np.array_equal(found, nearest * signs.to_dense())
 
 
 def test_a_cached_matrix_serves_another_run_and_precision(matrix, opencl_device, layout, reference):
@@ -216,6 +222,26 @@ def test_a_walk_can_be_continued(matrix, backend, reference, precision):
         return np.concatenate([*dots, walk.advance(terms[3:])]), operator.download(walk.current)
 
     assert_same(run, matrix, backend, reference, precision)
+
+
+@precisions
+@pytest.mark.parametrize("columns", [1, COLUMNS])
+def test_a_scaled_walk_keeps_a_running_sum(matrix, backend, reference, precision, columns):
+    terms = np.column_stack([np.tile([0.02, 0.1, -0.5], (4, 1)), [2, 0, -1, 0.5]])
+    scale = np.random.default_rng(9).integers(-3, 4, SIZE)
+    x, y = probes(columns).to_dense(), 0
+    expected = x.copy()
+    for a, b, c, weight in terms:
+        x, y = a * matrix @ x + b * x + c * y, x
+        expected += weight * x
+
+    for operator in (b.load(matrix, precision) for b in (backend, reference)):
+        total = operator.apply(IDENTITY, probes(columns), scale)
+        walk = operator.walk(probes(columns), scale)
+        walk.advance(terms[:1], total)
+        walk.advance(terms[1:], total)
+        assert walk.current.scale is scale
+        assert_close(operator.download(total), expected / 2.0 ** scale[:, None], precision)
 
 
 @settings(max_examples=3 if TINY else 25, suppress_health_check=list(HealthCheck))

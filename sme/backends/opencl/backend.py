@@ -41,7 +41,7 @@ class OpenCLBackend:
         usual_budget: float = HOST_BUDGET
         if device.kind == "gpu":
             layout = replace(layout, busy_items=ITEMS_PER_UNIT * device.handle.max_compute_units)
-            if not device.handle.host_unified_memory:  # the card's memory is there to be used
+            if not device.is_integrated:  # the card's memory is there to be used
                 usual_budget = math.inf
         capacity = self._capacity(matrix, precision)
         width = block_width(size, precision, self._memory, capacity, layout.widths, usual_budget)

@@ -34,18 +34,17 @@ class OpenCLOperator:
             start = Block(self._lease(self._form_of(source)), source.num_columns, scale)
             return self._recur(terms, source, start)
 
-    def walk(self, source: Probes | Block) -> "OpenCLWalk":
-        start = self.apply(IDENTITY, source)
+    def walk(self, source: Probes | Block, scale: IntArray | None = None) -> "OpenCLWalk":
+        start = self.apply(IDENTITY, source, scale)
         with self._launcher.waiting():
-            stepper = new_stepper(self._matrix, start.data, self._lease(start.data.form))
-        return OpenCLWalk(stepper, start.num_columns, self.progress)
+            return OpenCLWalk(self._stepper(start), start.num_columns, scale, self.progress)
 
     def step(self, term: Term, x: Block, y: Block | None = None) -> tuple[Block, FloatArray]:
-        (a, b, c), form = term, x.data.form
+        a, b, c = term
         with self._launcher.waiting():
-            stepper = new_stepper(self._matrix, x.data, self._lease(form))
-        source = *source_buffers(self._matrix, y, form), None, None
-        (dots,) = stepper.measure(np.array([[a, b, 0, c if y else 0]]), source)
+            stepper = self._stepper(Block(x.data, x.num_columns))
+        source = *source_buffers(self._matrix, y, x.data.form), None, None
+        (dots,) = stepper.measure(np.array([[a, b, 0, c if y else 0, 0]]), source)
         self.progress.advance(x.num_columns * bool(a))
         return Block(stepper.x, x.num_columns), dots[0, :, : x.num_columns]
 
@@ -106,12 +105,16 @@ class OpenCLOperator:
         launcher, scale, form = self._launcher, start.scale, start.data.form
         buffers = source_buffers(self._matrix, source, form)
         scales = launcher.optional(source.scale, np.int16), launcher.optional(scale, np.int16)
-        similarity = scales[1] if scale is not None and np.ptp(scale) else None
-        stepper = new_stepper(self._matrix, start.data, self._lease(form), similarity)
+        stepper = self._stepper(start)
         for burst in stepper.bursts(terms):
             stepper.recur(burst, (*buffers, *scales))
             self.progress.advance(len(burst) * start.num_columns)
         return Block(stepper.x, start.num_columns, scale)
+
+    def _stepper(self, x: Block) -> Stepper:
+        varies = x.scale is not None and np.ptp(x.scale)
+        similarity = self._launcher.optional(x.scale if varies else None, np.int16)
+        return new_stepper(self._matrix, x.data, self._lease(x.data.form), similarity)
 
     def _block(self, source: Probes | Block) -> Block:
         """The stored numbers of probes."""
@@ -134,19 +137,23 @@ class OpenCLOperator:
 
 
 class OpenCLWalk:
-    def __init__(self, stepper: Stepper, num_columns: int, progress: Progress) -> None:
+    def __init__(
+        self, stepper: Stepper, num_columns: int, scale: IntArray | None, progress: Progress
+    ) -> None:
         self._stepper, self._columns, self._progress = stepper, num_columns, progress
-        self._started = False
+        self._scale, self._started = scale, False
 
     @property
     def current(self) -> Block:
-        return Block(self._stepper.x, self._columns)
+        return Block(self._stepper.x, self._columns, self._scale)
 
-    def advance(self, terms: FloatArray) -> FloatArray:
-        padded = np.column_stack([terms, np.zeros(len(terms))])
+    def advance(self, terms: FloatArray, total: Block | None = None) -> FloatArray:
+        assert total is None or total.data.form == self._stepper.x.form
+        padded = np.zeros((len(terms), 5))
+        padded[:, :3], padded[:, 4] = terms[:, :3], terms[:, 3] if total else 0
         padded[0, 2] *= self._started  # y is unset at first, and stands for zero
         self._started, found = True, []
-        for dots in self._stepper.measure(padded):
+        for dots in self._stepper.measure(padded, total=total.data.buffer if total else None):
             found.append(dots[..., : self._columns])
             self._progress.advance(len(dots) * self._columns)
         return np.concatenate(found)

@@ -39,13 +39,15 @@ class Stepper(ABC):
         for first in range(0, len(terms), length):
             yield terms[first : first + length].astype(self._launcher.precision)
 
-    def measure(self, terms: FloatArray, source: Source = NO_SOURCE) -> Iterator[FloatArray]:
-        """Run terms (a, b, c, d), and yield each burst's x·y and x·x as (terms, 2, width)."""
+    def measure(
+        self, terms: FloatArray, source: Source = NO_SOURCE, total: cl.Buffer | None = None
+    ) -> Iterator[FloatArray]:
+        """Run terms (a, b, c, d, weight in the total). Yield x·y and x·x for each burst of them."""
         launcher, form, runs = self._launcher, self._form, self._matrix.short_rows(self._form)
         for burst in self.bursts(terms, min(MAX_DOTS // (2 * runs.number * form.width), MAX_BURST)):
             with launcher.waiting():
                 dots = launcher.empty(2 * len(burst) * runs.number * form.width)
-                self._walk(burst, source, dots)
+                self._walk(burst, source, dots, total)
             sums = column_sums(launcher, dots, 2 * len(burst), runs.number, form)
             yield sums.reshape(-1, 2, form.width)
 
@@ -58,8 +60,10 @@ class Stepper(ABC):
         """Run terms (a, b, c, d) on a source, and wait for them."""
 
     @abstractmethod
-    def _walk(self, terms: FloatArray, source: Source, dots: cl.Buffer) -> None:
-        """The same, and fill in their dot products."""
+    def _walk(
+        self, terms: FloatArray, source: Source, dots: cl.Buffer, total: cl.Buffer | None
+    ) -> None:
+        """Launch the terms of `measure`, which fill in `RESULTS` of accumulate.cl."""
 
     def _swap(self) -> None:
         self.x, self._y = self._y, self.x
@@ -106,10 +110,13 @@ class Fused(Stepper):
         is_wide = self._form.width >= MIN_SWEEP_WIDTH
         return self._matrix.sweep() if is_wide and not self._ahead else None
 
-    def _walk(self, terms: FloatArray, source: Source, dots: cl.Buffer) -> None:
+    def _walk(
+        self, terms: FloatArray, source: Source, dots: cl.Buffer, total: cl.Buffer | None
+    ) -> None:
         runs = self._matrix.short_rows(self._form)
         for place, term in enumerate(terms):
-            self._step("chebyshev_moments", runs, term, *source, dots, np.int32(place))
+            results = dots, np.int32(place), total, term[4]
+            self._step("chebyshev_moments", runs, term[:4], *source, *results)
 
     def _sweep(self, sweep: Sweep, terms: FloatArray, source: Source) -> None:
         launcher, blocks = self._launcher, (self.x.buffer, self._y.buffer)
@@ -133,9 +140,11 @@ class Pipelined(Stepper):
     """See `kernels/pipeline.cl`."""
 
     def recur(self, terms: FloatArray, source: Source) -> None:
-        self._walk(terms, source, None)
+        self._walk(np.pad(terms, ((0, 0), (0, 1))), source, None, None)
 
-    def _walk(self, terms: FloatArray, source: Source, dots: cl.Buffer | None) -> None:
+    def _walk(
+        self, terms: FloatArray, source: Source, dots: cl.Buffer | None, total: cl.Buffer | None
+    ) -> None:
         launcher, fpga = self._launcher, self._launcher.device
         assert isinstance(fpga, Fpga)
         updates: list[cl.Event] = []
@@ -143,7 +152,8 @@ class Pipelined(Stepper):
         with fpga.pipeline, launcher.waiting():
             for place, term in enumerate(terms):
                 x, y = self.x, self._y
-                arguments = x.buffer, y.buffer, *term, *source, dots, np.int32(place)
+                results = dots, np.int32(place), total, term[4]
+                arguments = x.buffer, y.buffer, *term[:4], *source, *results
                 with fpga.whole_term():
                     if term[0]:
                         self._feed(arrays, after=updates[-1:])
