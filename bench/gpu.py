@@ -28,23 +28,22 @@ from bench.cusparse import Cusparse
 from bench.kernels import WIDTHS, fused_rate, orders
 from bench.wheels import ROOT, WHEELS
 
-TESTS = "tests/backends", "tests/measures"
 TEST_PROCESSES = 8  # each opens the card
 TARGET = 2  # the fused step over cuSPARSE's best
-SIZES = {  # R-MAT's scale, and the edges of the graphs to rank
-    "full": (22, [10**6, 10**7, 10**8]),
-    "small": (14, [10**4, 10**5, 10**6]),
+SIZES = {  # the tests, R-MAT's scale, and the edges of the graphs to rank
+    "full": (["tests/backends", "tests/measures"], 22, [10**6, 10**7, 10**8]),
+    "small": (["tests/backends"], 14, [10**4, 10**5, 10**6]),
 }
 SPAWN = multiprocessing.get_context("spawn")
 
 
-class Graphs:
-    """Graphs in a folder. They take minutes to generate, so that goes on beside the tests."""
+class Inputs:
+    """The graphs lie in a folder. They take minutes, so they are made beside the tests."""
 
     def __init__(self, folder, sizes):
-        self.folder, (self.scale, self.edges) = Path(folder), SIZES[sizes]
+        self.folder, (self.tests, self.scale, self.edges) = Path(folder), SIZES[sizes]
         self.carried = WHEELS / "com-dblp.npz"
-        self.real = "com-dblp" if self.carried.exists() else shown("com-dblp")
+        self.real = "com-DBLP" if self.carried.exists() else shown("com-dblp")
         self.raced = self.real, f"R-MAT {self.scale}"
 
     def start(self, pool):
@@ -74,7 +73,7 @@ class Graphs:
         sp.save_npz(self.path(*names), matrix.astype(bool), compressed=False)
 
 
-def host(device, graphs):
+def host(device, inputs):
     """With the evidence, if the card has no OpenCL."""
     print(f"```\n{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     if shutil.which("nvidia-smi"):
@@ -85,24 +84,33 @@ def host(device, graphs):
     _run(sys.executable, "-m", "sme", "devices")
     _run(sys.executable, "-m", "sme", "devices", "--sensors")
     status = _run(
-        sys.executable, "-m", "sme", "centrality", "examples/tram.csv", "--device", device
+        sys.executable,
+        "-m",
+        "sme",
+        "centrality",
+        "examples/tram.csv",
+        "--device",
+        device,
+        "--top=1",
     )
     print("```")
     sys.exit(status)
 
 
-def tests(device, graphs):
+def tests(device, inputs):
     os.environ.update(SME_TEST_DEVICE=device, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # the host's own may not suit
     flags = "-q", "--tb=short", "--maxfail=20", "--continue-on-collection-errors", "-p", "xdist"
     processes = min(len(os.sched_getaffinity(0)), TEST_PROCESSES)
     print("```")
-    status = _run(sys.executable, "-m", "pytest", *flags, f"--numprocesses={processes}", *TESTS)
+    status = _run(
+        sys.executable, "-m", "pytest", *flags, f"--numprocesses={processes}", *inputs.tests
+    )
     print("```")
     sys.exit(status)
 
 
-def race(device, graphs):
+def race(device, inputs):
     print(
         "G nonzero·columns a second. The fused step includes its updates and its probes. cuSPARSE "
         "runs the product alone, with its best node order, layout, algorithm and width. "
@@ -118,9 +126,9 @@ def race(device, graphs):
         peer = None
         print(f"\ncuSPARSE cannot run: {str(error).splitlines()[0]}")
     header("graph", "fused step", "width", "cuSPARSE", "at", "ratio")
-    for name in graphs.raced:
+    for name in inputs.raced:
         theirs = []
-        for order, matrix in graphs.in_each_order(name):
+        for order, matrix in inputs.in_each_order(name):
             if order == "sme's":
                 ours = max((fused_rate(matrix, width, device), width) for width in WIDTHS)
             if peer:
@@ -130,12 +138,12 @@ def race(device, graphs):
         row(name, *ours, *((*max(theirs), ours[0] / max(theirs)[0]) if theirs else "–" * 3))
 
 
-def centrality(device, graphs):
+def centrality(device, inputs):
     print("Power-law graphs, with the default options; then at a β where all walk lengths count.")
     sme.subgraph_centrality(families.power_law(200_000, 1_000_000), 0.02, device=device)  # builds
     header("edges", "β", "s", "probes", "95% within", "peak GB on the host")
-    for edges in graphs.edges:
-        matrix = sp.load_npz(graphs.path(edges))
+    for edges in inputs.edges:
+        matrix = sp.load_npz(inputs.path(edges))
         for beta in 1, 2 / np.diff(matrix.indptr).max() ** 0.5:
             seconds, found = timed(sme.subgraph_centrality, matrix, beta, device=device)
             row(
@@ -143,8 +151,8 @@ def centrality(device, graphs):
             )
 
 
-def energy(device, graphs):
-    path = graphs.path(graphs.edges[1])
+def energy(device, inputs):
+    path = inputs.path(inputs.edges[1])
     print("`sme energy`, on the second of those graphs.\n\n```")
     status = _run(sys.executable, "-m", "sme", "energy", path, "--beta=0.005", "--device", device)
     print("```")
@@ -190,19 +198,19 @@ def write_report(report, device, sizes):
     report.parent.mkdir(parents=True, exist_ok=True)
     report.write_text(f"# sme on the device `{device}`, at {sizes} sizes\n", "utf-8")
     with tempfile.TemporaryDirectory() as folder, SPAWN.Pool(min(os.cpu_count(), 5)) as pool:
-        made = (graphs := Graphs(folder, sizes)).start(pool)
+        made = (inputs := Inputs(folder, sizes)).start(pool)
         parts = [  # with the graphs that each waits for, and the second by which it must end
             (host, [], 60),
             (tests, [], 190),
-            (race, graphs.raced, 310),
-            (centrality, graphs.edges, 490),
-            (energy, graphs.edges[1:2], 550),
+            (race, inputs.raced, 310),
+            (centrality, inputs.edges, 490),
+            (energy, inputs.edges[1:2], 550),
         ]
         for part, names, second in parts:
             shown_up_to = report.stat().st_size
             _append(report, f"\n## {part.__name__.capitalize()}\n\n")
             needs = [made[name] for name in names]
-            fault = outcome(part, needs, start + second, report, device, graphs)
+            fault = outcome(part, needs, start + second, report, device, inputs)
             if report.read_bytes().count(b"```") % 2:
                 _append(report, "\n```\n")
             _append(
@@ -226,4 +234,5 @@ if __name__ == "__main__":
     parser.add_argument("--report", type=Path, default=ROOT / "build" / "gpu-report.md")
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--sizes", choices=SIZES, default="full")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # which also ends the running part
     sys.exit(not write_report(**vars(parser.parse_args())))
