@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from sme.backends import DeviceInfo
 from sme.server import monitoring
-from sme.server.api import schemas, waiting
+from sme.server.api import batches, schemas, waiting
 from sme.server.api.schemas import Count, View, Wait
 from sme.server.api.service import service_of
 from sme.server.storage.graphs import StoredGraph
@@ -48,6 +48,7 @@ def get_graph(request: Request, id: str) -> StoredGraph:
 async def delete_graph(request: Request, id: str) -> None:
     """Delete a graph with its results and attachments, and cancel its jobs."""
     service = service_of(request)
+    batches.source.cache_clear()  # a mapped file keeps its room on the disk
     service.graphs.delete(id)
     for job in list(service.jobs.active.values()):
         if id in job.state.graphs:

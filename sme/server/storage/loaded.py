@@ -1,5 +1,6 @@
 """The graphs that a process used last, kept as objects with all that they have remembered."""
 
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +15,8 @@ class Loaded:
     """Safe for threads. A file is named by its content, so its path stands for its graph."""
 
     def __init__(self, load: Callable[[Path], Graph], limit: float) -> None:
-        self._load, self._limit = load, limit
+        self._load = load
+        self._limit = 0 if os.name == "nt" else limit  # Windows cannot delete a mapped file
         self._graphs: dict[Path, tuple[Graph, int]] = {}  # the last used comes last
         self._lock = threading.Lock()
 
