@@ -34,6 +34,7 @@ SIZES = {  # the tests, R-MAT's scale, and the edges of the graphs to rank
     "full": (["tests/backends", "tests/measures"], 22, [10**6, 10**7, 10**8]),
     "small": (["tests/backends"], 14, [10**4, 10**5, 10**6]),
 }
+SME = sys.executable, "-m", "sme"
 SPAWN = multiprocessing.get_context("spawn")
 
 
@@ -81,18 +82,9 @@ def host(device, inputs):
     print("ICD files:", *Path("/etc/OpenCL/vendors").glob("*.icd"))
     print("NVIDIA's OpenCL on the library path:", ctypes.util.find_library("nvidia-opencl"))
     print("Mounted:", *sorted(Path("/usr/local/nvidia").glob("lib*/libnvidia-*.so.?")))
-    _run(sys.executable, "-m", "sme", "devices")
-    _run(sys.executable, "-m", "sme", "devices", "--sensors")
-    status = _run(
-        sys.executable,
-        "-m",
-        "sme",
-        "centrality",
-        "examples/tram.csv",
-        "--device",
-        device,
-        "--top=1",
-    )
+    _run(*SME, "devices")
+    _run(*SME, "devices", "--sensors")
+    status = _run(*SME, "centrality", "examples/tram.csv", "--device", device, "--top=1")
     print("```")
     sys.exit(status)
 
@@ -154,7 +146,7 @@ def centrality(device, inputs):
 def energy(device, inputs):
     path = inputs.path(inputs.edges[1])
     print("`sme energy`, on the second of those graphs.\n\n```")
-    status = _run(sys.executable, "-m", "sme", "energy", path, "--beta=0.005", "--device", device)
+    status = _run(*SME, "energy", path, "--beta=0.005", "--device", device)
     print("```")
     sys.exit(status)
 
