@@ -18,7 +18,7 @@ from tests.truth import SHARED, eigenvalues, log_values_at
 
 HAS_DATA = (SHARED / "graphs").is_dir()
 IMAGES = Path(__file__).parents[1] / ("docs/images" if HAS_DATA else "build")
-TRUTH_NODES = 64
+WHOLE_TRUTH, TRUTH_NODES = 3000, 64  # a larger graph has its truth at a sample of nodes
 
 
 def real_names():
@@ -56,8 +56,9 @@ def _generated(name):
 def _computed_truth(name):
     matrix = real_graph(name)
     top = eigsh(matrix, 1, which="LA", return_eigenvectors=False)[0]
-    linked = np.flatnonzero(np.diff(matrix.indptr))
-    nodes = np.random.default_rng(0).permutation(linked)[:TRUTH_NODES]
+    nodes = np.flatnonzero(np.diff(matrix.indptr))
+    if len(nodes) > WHOLE_TRUTH:
+        nodes = np.random.default_rng(0).choice(nodes, TRUTH_NODES, replace=False)
     betas = np.array([1, 2 / top])
     logs = np.array([log_values_at(matrix, beta, nodes, np.float64) for beta in betas])
     return {"nodes": nodes, "betas": betas, "top_eigenvalue": top, "log_centrality": logs}
