@@ -1,6 +1,6 @@
-"""Race the neighbour loader against pyg-lib and DGL, and compare full fan-out with pyg-lib's.
+"""Race the loaders against pyg-lib and DGL, and compare full fan-out with pyg-lib's.
 
-    python -m bench.sampling [race] [match] [scale] [remote] [cache] [padding]
+    python -m bench.sampling [race] [links] [match] [scale] [remote] [cache] [padding]
 
 The peers need an environment of their own: docs/benchmarks.md gives its commands.
 """
@@ -11,22 +11,29 @@ import sys
 import tempfile
 import time
 from functools import partial
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise, product
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch_geometric.data import Data
-from torch_geometric.loader import NeighborLoader as PygLoader
+from torch_geometric import loader as pyg
+from torch_geometric.data import Data, HeteroData
 
 from bench.common import header, row, timed
 from bench.families import power_law
-from sme.gnn import FeatureStore, FixedSizeDataLoader, NeighborLoader, RemoteNeighborLoader
+from sme.gnn import (
+    FeatureStore,
+    FixedSizeDataLoader,
+    LinkNeighborLoader,
+    NeighborLoader,
+    RemoteNeighborLoader,
+)
 from tests.processes import serving
 from tests.truth import SHARED
 
 FAN_OUT, BATCH_SIZE, NUM_FEATURES = [15, 10, 5], 1024, 100
-NUM_BATCHES, ROUNDS = 10, 3
+ROUNDS, ROUND_SECONDS = 3, 0.6
+WARM_UP = 6  # batches: more than any loader has drawn ahead while the others ran
 
 
 def generated(size=500_000):
@@ -34,9 +41,22 @@ def generated(size=500_000):
     return Data(edge_index=torch.from_numpy(np.array(arcs.coords, np.int64)), num_nodes=size)
 
 
-def pyg_style(kind, data, **options):
-    loader = kind(data, FAN_OUT, batch_size=BATCH_SIZE, shuffle=True, **options)
-    return (batch.num_edges for batch in loader)
+def with_types(data):
+    """Deal the nodes out to three types, which gives nine types of edge."""
+    typed, names, ends = HeteroData(), "abc", data.edge_index
+    for place, name in enumerate(names):
+        typed[name].num_nodes = len(range(place, data.num_nodes, 3))
+        if data.x is not None:
+            typed[name].x = data.x[place::3].contiguous()
+    for source, target in product(range(3), repeat=2):
+        chosen = (ends[0] % 3 == source) & (ends[1] % 3 == target)
+        typed[names[source], names[target]].edge_index = ends[:, chosen] // 3
+    return typed
+
+
+def pyg_style(kind, data, fan_out=FAN_OUT, batch_size=BATCH_SIZE, **options):
+    loader = kind(data, fan_out, batch_size=batch_size, shuffle=True, **options)
+    return (batch.num_edges for _ in count() for batch in loader)
 
 
 def dgl_style(data):
@@ -62,8 +82,10 @@ def rates(streams):
     found = {name: [] for name in streams}
     for _ in range(ROUNDS):
         for name, stream in streams.items():
-            next(stream)
-            seconds, edges = timed(sum, islice(stream, NUM_BATCHES))
+            sum(islice(stream, WARM_UP))
+            start, edges = time.perf_counter(), 0
+            while (seconds := time.perf_counter() - start) < ROUND_SECONDS:
+                edges += next(stream)
             found[name].append(edges / seconds / 1e6)
     return {name: float(np.median(values)) for name, values in found.items()}
 
@@ -74,12 +96,39 @@ def race():
     header("features", "threads", "sme", "pyg-lib", "DGL", "sme over the faster")
     for width in 0, NUM_FEATURES:
         data.x = torch.rand(data.num_nodes, width) if width else None
-        streams = {"sme": pyg_style(NeighborLoader, data), "pyg-lib": pyg_style(PygLoader, data)}
+        streams = {
+            "sme": pyg_style(NeighborLoader, data),
+            "pyg-lib": pyg_style(pyg.NeighborLoader, data),
+        }
         streams["DGL"] = dgl_style(data)
         for threads in 1, 2:
             torch.set_num_threads(threads)
             ours, *peers = rates(streams).values()
             row(width, threads, ours, *peers, ours / max(peers))
+
+
+def links():
+    """Links with one negative each, and the same graph with types, at a third of the fan-out."""
+    data = generated()
+    typed, negatives = with_types(data), {"neg_sampling": "binary", "batch_size": BATCH_SIZE // 4}
+    cases = {
+        "links": (data, {"edge_label_index": data.edge_index[:, ::15], **negatives}),
+        "typed nodes": (typed, {"fan_out": [5, 3, 2], "input_nodes": "a"}),
+        "typed links": (typed, {"fan_out": [5, 3, 2], "edge_label_index": ("a", "b"), **negatives}),
+    }
+    header("batches", "threads", "sme", "pyg-lib", "sme over pyg-lib")
+    for name, (graph, options) in cases.items():
+        streams = {kind: pyg_style(kind, graph, **options) for kind in rivals(options)}
+        for threads in 1, 2:
+            torch.set_num_threads(threads)
+            ours, theirs = rates(streams).values()
+            row(name, threads, ours, theirs, ours / theirs)
+
+
+def rivals(options):
+    if "edge_label_index" in options:
+        return LinkNeighborLoader, pyg.LinkNeighborLoader
+    return NeighborLoader, pyg.NeighborLoader
 
 
 def match():
@@ -88,21 +137,37 @@ def match():
     On a much smaller graph PyG sorts the edges unstably, and only their order differs.
     """
     torch.manual_seed(0)
-    data = Data(torch.rand(30_000, 4), torch.randint(30_000, (2, 150_000)), torch.rand(150_000, 2))
-    seeds, same, total = torch.rand(30_000) < 0.05, 0, 0
-    for options in {}, {"replace": True}, {"disjoint": True}, {"subgraph_type": "bidirectional"}:
-        loaders = (
-            kind(data, [-1] * 3, seeds, batch_size=16, **options)
-            for kind in (NeighborLoader, PygLoader)
-        )
-        for ours, theirs in zip(*loaders, strict=True):
+    size, num_edges = 150_000, 450_000
+    data = Data(torch.rand(size, 4), torch.randint(size, (2, num_edges)), torch.rand(num_edges, 2))
+    typed, ends = with_types(data), torch.randperm(size // 3)[:640].view(2, -1)
+    labels = {"edge_label": torch.rand(320)}
+    cases = {
+        "nodes": (data, {"input_nodes": torch.rand(size) < 0.002}),
+        "links": (data, {"edge_label_index": ends, **labels}),
+        "typed nodes": (typed, {"input_nodes": ("b", ends[0])}),
+        "typed links": (typed, {"edge_label_index": (("a", "c"), ends), **labels}),
+        "links within a type": (typed, {"edge_label_index": (("c", "c"), ends)}),
+    }
+    variants = {}, {"replace": True}, {"disjoint": True}, {"subgraph_type": "bidirectional"}
+    header("batches", "equal to pyg-lib's", "of")
+    for name, (graph, inputs) in cases.items():
+        same = []
+        for options in variants:
+            loaders = (
+                k(graph, [-1] * 3, batch_size=16, **inputs, **options) for k in rivals(inputs)
+            )
             # Of parallel edges, a bidirectional subgraph keeps any one.
             open_ = {"e_id", "edge_attr"} if "subgraph_type" in options else set()
-            same += all(
-                np.array_equal(ours[key], theirs[key]) for key in set(theirs.keys()) - open_
-            )
-            total += 1
-    print(f"Full fan-out: {same} of {total} batches equal pyg-lib's.")
+            same += [is_equal(*pair, open_) for pair in zip(*loaders, strict=True)]
+        row(name, sum(same), len(same))
+
+
+def is_equal(ours, theirs, open_):
+    return all(
+        np.array_equal(own[key], other[key])
+        for own, other in zip(ours.stores, theirs.stores, strict=True)
+        for key in set(other.keys()) - open_
+    )
 
 
 def scale():
@@ -163,6 +228,6 @@ def padding():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (race, match, scale, remote, cache, padding)}
+    parts = {part.__name__: part for part in (race, links, match, scale, remote, cache, padding)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -62,13 +62,15 @@ class Seeded:
         return len(self.sampler)
 
 
-def ahead(make: Callable[[Draw], Result], draws: Iterable[Draw], threads: int) -> Iterator[Result]:
-    """As `map`, while so many threads work on the next draws."""
+def ahead(
+    make: Callable[[Draw], Result], draws: Iterable[Draw], threads: int, depth: int
+) -> Iterator[Result]:
+    """As `map`, while so many threads work on the next `depth` draws."""
     pool, under_way = ThreadPoolExecutor(threads), deque[Future[Result]]()
     try:
         for draw in draws:
             under_way.append(pool.submit(make, draw))
-            if len(under_way) > threads:
+            if len(under_way) > depth:
                 yield under_way.popleft().result()
         while under_way:
             yield under_way.popleft().result()

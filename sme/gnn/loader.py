@@ -18,6 +18,7 @@ from torch.utils.data import DataLoader, Dataset, DistributedSampler
 from sme.errors import InputError
 from sme.gnn.epochs import Draw, Seeded, for_rank, mix, random_seed
 from sme.gnn.tensors import as_device
+from sme.sampling import memory
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport
 
 Made = tuple[Any, PaddingReport]  # a batch, or None if it was skipped, and what its size cost
@@ -210,6 +211,7 @@ class Loader(DataLoader[Any]):
             if batch is not None:
                 yield self._on_device(batch)
         progress.length = progress.done
+        memory.release()
 
     def _on_device(self, batch: Any) -> Any:
         return batch if self.device is None else batch.to(self.device)

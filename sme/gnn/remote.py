@@ -181,7 +181,7 @@ class RemoteNeighborLoader(SeedLoader):
         return self._fetch(self._seeds[draw.items].tolist(), draw.seed), draw
 
     def _made(self, draws: Iterator[Draw]) -> Iterator[Any]:
-        return ahead(self._make, draws, self.prefetch)
+        return ahead(self._make, draws, self.prefetch, self.prefetch)
 
     def _finish(self, made: Any) -> Made:
         fields, draw = made

@@ -9,8 +9,10 @@ from torch.utils.data import get_worker_info
 from torch_geometric.loader.utils import index_select
 
 from sme.errors import InputError
+from sme.sampling import memory
 
-HUGE_PAGE_BYTES = 2**22  # from this size on, NumPy asks the kernel for huge pages
+LARGE_BYTES = 2**22  # below this, torch's own memory and loops are as fast
+PREFETCH_WORTH = 2  # one thread that asks for its rows ahead does the work of this many of torch's
 
 
 def as_device(device: Any) -> torch.device:
@@ -45,17 +47,32 @@ def gather(value: Any, index: Tensor, dim: int = 0) -> Any:
         return value.index_select(dim, index.to(value.device))
     if get_worker_info():
         return index_select(value, index, dim)  # it writes straight into shared memory
-    return torch.index_select(value, dim, index, out=allocate(value, len(index), dim))
+    out = allocate(value, len(index), dim)
+    if dim or not _is_worth_prefetching(value, index, out):
+        return torch.index_select(value, dim, index, out=out)
+    memory.take_rows(_row_bytes(value), index.numpy(), _row_bytes(out))
+    return out
+
+
+def _is_worth_prefetching(table: Tensor, index: Tensor, out: Tensor) -> bool:
+    if out.nbytes < LARGE_BYTES or torch.get_num_threads() > PREFETCH_WORTH:
+        return False
+    is_plain = type(table) is Tensor and table.is_contiguous() and not table.is_complex()
+    return is_plain and 0 <= index.numpy().min() <= index.numpy().max() < len(table)
+
+
+def _row_bytes(table: Tensor) -> Any:
+    return table.view(-1).view(torch.uint8).view(len(table), -1).numpy()
 
 
 def allocate(like: Tensor, length: int, dim: int = 0) -> Tensor:
-    """An empty tensor of another length. In torch's small pages, faults cost more than a copy."""
+    """An empty tensor of another length."""
     shape = list(like.shape)
     shape[dim] = length
     size = torch.Size(shape).numel() * like.element_size()
-    if size < HUGE_PAGE_BYTES or not like.is_cpu:
+    if size < LARGE_BYTES or not like.is_cpu:
         return like.new_empty(shape)
-    return torch.from_numpy(np.empty(size, np.uint8)).view(like.dtype).view(shape)
+    return torch.from_numpy(memory.empty((size,), np.uint8)).view(like.dtype).view(shape)
 
 
 def stacked(first: Tensor, second: Tensor) -> Tensor:

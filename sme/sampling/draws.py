@@ -4,39 +4,14 @@ A loop that drew, fetched and numbered one edge at a time would wait for each ca
 In separate passes the addresses are known early, so memory is asked for them ahead of time.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
-from numba.extending import intrinsic
 
 from sme.core.arrays import FloatArray, IntArray
 from sme.linalg.pattern.compiled import compiled
+from sme.sampling.memory import ask_ahead
 
-AHEAD = 256  # edges between asking for memory and using it; 64 take twice as long
 RUN = np.uint64(8)  # targets that one vector store writes
 TRIES = 4  # rejections for each wanted edge, after which one pass over all weights is cheaper
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_context: Any, _address: Any) -> Any:
-    """LLVM's hint that an address will soon be read, which numba does not offer."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        # For reading, into the nearest cache, as data.
-        builder.call(hint, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
-
-    return types.void(types.uintp), emit
-
-
-@compiled
-def _ask_ahead(array: IntArray, rows: IntArray, now: int) -> None:
-    row = rows[np.uint64(min(now + AHEAD, len(rows) - 1))]
-    _prefetch(array.ctypes.data + np.uint64(array.strides[0]) * row)
 
 
 @compiled
@@ -53,7 +28,7 @@ def locate(starts: IntArray, nodes: IntArray) -> tuple[IntArray, IntArray]:
     """Each node's first row of edges, and its degree."""
     firsts, degrees = np.empty_like(nodes), np.empty_like(nodes)
     for place, node in enumerate(nodes):
-        _ask_ahead(starts, nodes, place)
+        ask_ahead(starts, nodes, place)
         firsts[place], degrees[place] = starts[node], starts[node + 1] - starts[node]
     return firsts, degrees
 
@@ -142,7 +117,7 @@ def draw_weighted(
 def fetch(pairs: IntArray, rows: IntArray, sources: IntArray) -> None:
     """Look up the chosen rows: their sources, and their ids, which take the place of `rows`."""
     for edge, row in enumerate(rows):
-        _ask_ahead(pairs, rows, edge)
+        ask_ahead(pairs, rows, edge)
         sources[edge], rows[edge] = pairs[row, 0], pairs[row, 1]
 
 
@@ -160,18 +135,21 @@ def spell_targets(counts: IntArray, first: int, targets: IntArray) -> None:
 
 
 @compiled
-def number(sources: IntArray, positions: IntArray, known: int) -> IntArray:
-    """Replace nodes by their positions in the batch, which has `known` so far. Return the new."""
-    found, count = np.empty(len(sources), np.uint32), 0
+def number(sources: IntArray, positions: IntArray, known: int, found: IntArray) -> int:
+    """Replace nodes by their positions in the batch, which has `known` so far.
+
+    Write the new nodes into `found`, and return their number.
+    """
+    count = 0
     for edge, node in enumerate(sources):
-        _ask_ahead(positions, sources, edge)
+        ask_ahead(positions, sources, edge)
         position = positions[node]
         is_new = position >> 31  # all ones or all zeros: a branch here would be a coin toss
         position += is_new & (known + count + 1)
         sources[edge] = positions[node] = position
         found[np.uint32(count)] = node
         count -= is_new
-    return found[:count]
+    return count
 
 
 @compiled

@@ -14,7 +14,7 @@ from pydantic import Field
 from sme.core.arrays import IntArray
 from sme.core.options import Options
 from sme.errors import InputError
-from sme.sampling import draws
+from sme.sampling import draws, memory
 from sme.sampling.edges import MAX_COUNT, InEdges, check_nodes, lent_positions
 from sme.sampling.relations import Drawn, Relation
 from sme.sampling.samples import Edges, Nodes, Sample
@@ -22,6 +22,7 @@ from sme.sampling.tables import Kind
 from sme.sampling.types import EDGE, NODE, EdgeType, NodeType
 
 MAX_HOPS = 1_000  # the deepest networks that are trained on samples have about a hundred layers
+SPARSE = 16  # clearing one scattered position takes as long as clearing this many in a row
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,10 @@ class Sampler:
     ) -> Sample:
         """The result depends on the graph, the seeds, the options and `seed` alone."""
         with lent_positions(sum(self.num_nodes.values())) as positions:
-            found = {name: _Found(positions[first:]) for name, first in self.offsets.items()}
+            found = {
+                name: _Found(positions[first : first + self.num_nodes[name]])
+                for name, first in self.offsets.items()
+            }
             num_seeds = 0
             for name, given in seeds.items():
                 nodes = check_nodes("The seeds", given, self.num_nodes[name])
@@ -148,7 +152,8 @@ class _Found:
     def number(self, sources: IntArray, claims: IntArray | None) -> None:
         """Replace nodes by their positions, and take in the new ones."""
         if claims is None:
-            new = draws.number(sources, self._positions, sum(self._counts))
+            room = memory.empty(sources.shape, np.uint32)
+            new = room[: draws.number(sources, self._positions, sum(self._counts), room)]
         else:
             known = np.concatenate(self._nodes), np.concatenate(self._owners)
             new, owners = draws.number_apart(sources, claims, *known)
@@ -157,8 +162,11 @@ class _Found:
         self._counts[-1] += len(new)
 
     def finish(self, disjoint: bool) -> Nodes:
-        n_id = np.concatenate(self._nodes, dtype=np.int64)
-        self._positions[n_id] = -1
+        n_id = np.concatenate(self._nodes, out=memory.empty((sum(self._counts),), np.int64))
+        if len(n_id) * SPARSE < len(self._positions):
+            self._positions[n_id] = -1
+        else:
+            self._positions[:] = -1
         owners = np.concatenate(self._owners, dtype=np.int64) if disjoint else None
         return Nodes(n_id, self._counts, owners)
 
@@ -166,7 +174,7 @@ class _Found:
 def _joined(hops: list[Drawn]) -> Edges:
     """The hops' frontiers follow each other in the batch, so their counts spell the targets."""
     sizes = [len(drawn.ids) for drawn in hops]
-    table = np.empty((3, sum(sizes)), np.int64)
+    table = memory.empty((3, sum(sizes)), np.int64)
     edge = node = 0
     for drawn, size in zip(hops, sizes, strict=True):
         sources, targets, ids = table[:, edge : edge + size]

@@ -6,7 +6,7 @@ import numpy as np
 
 from sme.core.arrays import FloatArray, IntArray
 from sme.errors import InputError
-from sme.sampling import draws
+from sme.sampling import draws, memory
 from sme.sampling.edges import MAX_COUNT, InEdges, check_room
 from sme.sampling.tables import Kind
 
@@ -51,7 +51,7 @@ class Relation:
         replace = replace and fan_out >= 0
         most = np.uint32(fan_out if fan_out >= 0 else MAX_COUNT)
         counts = (degrees > 0) * most if replace else np.minimum(degrees, most)
-        sources, rows = np.empty((2, check_room(counts, room)), np.uint32)
+        sources, rows = memory.empty((2, check_room(counts, room)), np.uint32)
         if len(rows):
             wanted = firsts, degrees, counts, replace, key, rows
             if self.weights is None:
