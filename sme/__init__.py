@@ -14,25 +14,27 @@ if TYPE_CHECKING:
     from sme.energy import compare_energy as compare_energy
     from sme.graphs import Graph as Graph
     from sme.graphs import read_graph as read_graph
-    from sme.measures.centrality import subgraph_centrality as subgraph_centrality
+    from sme.measures.apply import apply as apply
+    from sme.measures.diagonal import diagonal as diagonal
+    from sme.measures.entries import entries as entries
+    from sme.measures.estrada_index import estrada_index as estrada_index
     from sme.measures.features import Features as Features
     from sme.measures.features import node_features as node_features
     from sme.measures.features import random_walk_returns as random_walk_returns
-    from sme.measures.matrix_functions import apply as apply
-    from sme.measures.matrix_functions import diagonal as diagonal
-    from sme.measures.matrix_functions import entries as entries
-    from sme.measures.matrix_functions import trace as trace
-    from sme.measures.spectra import spectral_distance as spectral_distance
-    from sme.measures.spectra import spectral_distances as spectral_distances
-    from sme.measures.spectra import spectrogram as spectrogram
-    from sme.measures.traces import estrada_index as estrada_index
-    from sme.measures.traces import heat_trace as heat_trace
+    from sme.measures.heat_trace import heat_trace as heat_trace
+    from sme.measures.spectral_distances import spectral_distance as spectral_distance
+    from sme.measures.spectral_distances import spectral_distances as spectral_distances
+    from sme.measures.spectrogram import spectrogram as spectrogram
+    from sme.measures.subgraph_centrality import subgraph_centrality as subgraph_centrality
+    from sme.measures.trace import trace as trace
+    from sme.results.curves import HeatTrace as HeatTrace
+    from sme.results.curves import Spectrogram as Spectrogram
     from sme.results.estimates import Estimate as Estimate
-    from sme.results.estimates import EstradaIndex as EstradaIndex
-    from sme.results.estimates import HeatTrace as HeatTrace
     from sme.results.estimates import Trace as Trace
     from sme.results.node_scores import Centrality as Centrality
-    from sme.results.spectrogram import Spectrogram as Spectrogram
+    from sme.results.pair_scores import PairScores as PairScores
+    from sme.results.scalars import EstradaIndex as EstradaIndex
+    from sme.results.scalars import Scalar as Scalar
 
 from sme.errors import (
     BusyError,
@@ -46,35 +48,30 @@ from sme.errors import (
     StorageError,
     ToleranceError,
 )
+from sme.measures import registry as _registry
 
-# Each name loads its module on first use, so that a program pays only for what it calls.
-_HOMES = {
-    "Centrality": "results.node_scores",
+# Each name loads its module on first use, so that a program pays only for what it calls. A measure
+# in the file of its own name needs no line here.
+_HOMES = {name: f"measures.{name}" for name in _registry.names()} | {
     "Client": "client",
     "DeviceInfo": "backends",
-    "Graph": "graphs",
     "devices": "backends",
+    "Graph": "graphs",
     "read_graph": "graphs",
-    "subgraph_centrality": "measures.centrality",
     "EnergyReport": "energy",
     "compare_energy": "energy",
-    "Estimate": "results.estimates",
-    "EstradaIndex": "results.estimates",
-    "HeatTrace": "results.estimates",
-    "Trace": "results.estimates",
     "Features": "measures.features",
     "node_features": "measures.features",
     "random_walk_returns": "measures.features",
-    "apply": "measures.matrix_functions",
-    "diagonal": "measures.matrix_functions",
-    "entries": "measures.matrix_functions",
-    "trace": "measures.matrix_functions",
-    "spectral_distance": "measures.spectra",
-    "spectral_distances": "measures.spectra",
-    "spectrogram": "measures.spectra",
-    "Spectrogram": "results.spectrogram",
-    "estrada_index": "measures.traces",
-    "heat_trace": "measures.traces",
+    "spectral_distance": "measures.spectral_distances",
+    "Centrality": "results.node_scores",
+    "PairScores": "results.pair_scores",
+    "Scalar": "results.scalars",
+    "EstradaIndex": "results.scalars",
+    "HeatTrace": "results.curves",
+    "Spectrogram": "results.curves",
+    "Estimate": "results.estimates",
+    "Trace": "results.estimates",
 }
 __all__ = [
     "BusyError",

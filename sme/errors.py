@@ -10,19 +10,24 @@ The graph has arcs. Pass undirected=True.
 {'undirected': True}
 """
 
+import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from http import HTTPStatus
 from typing import Any, TypeAlias
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"  # RFC 9457
+MAX_QUOTED = 200  # letters of a value in a message
 
 Spelling: TypeAlias = Callable[[str, Any], str]
 
 
 def as_keyword(name: str, value: Any) -> str:
     if isinstance(value, str):
-        return f'{name}="{value}"'
-    return f"{name}={'' if value is ... else format(value, 'g' * isinstance(value, float))}"
+        shown = value if value.isprintable() else repr(value)[1:-1]
+        return f'{name}="{shown[:MAX_QUOTED]}{"…" * (len(shown) > MAX_QUOTED)}"'
+    if isinstance(value, float):
+        return f"{name}={value:g}"
+    return f"{name}={'' if value is ... else reprlib.repr(value)}"
 
 
 class Setting:

@@ -56,7 +56,7 @@ def test_the_frame_and_the_files_hold_the_ranking(novel, tmp_path):
     for suffix in "csv", "json", "npz":
         export.save(result, tmp_path / f"out.{suffix}")
     frame = result.to_frame()
-    assert list(frame.itertuples(index=False)) == result.top(None)
+    assert frame.to_dict("records") == [row._asdict() for row in result.top(None)]
     assert len(result.to_frame(3)) == 3
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv"), frame)
     assert json.loads((tmp_path / "out.json").read_text())["ranking"] == frame.to_dict("records")

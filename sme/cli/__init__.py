@@ -2,11 +2,15 @@
 
 import atexit
 import gc
+import io
 import logging
 import sys
 
 
 def main() -> None:
+    for stream in sys.stdout, sys.stderr:  # a pipe's encoding may lack β and λ
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     # Modules hold no garbage, and searching them for it takes a fifth of a short run.
     gc.disable()
     from sme.cli.commands import application

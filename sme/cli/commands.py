@@ -1,23 +1,17 @@
 """The list of commands. Only the one that is asked for is imported."""
 
 import importlib
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-# Each command is the function of its name in a module of this package.
-MODULES = {
-    "centrality": "centrality",
-    "spectrogram": "spectra",
-    "compare": "spectra",
-    "heat-trace": "spectra",
-    "estrada-index": "centrality",
-    "features": "features",
-    "devices": "devices",
-    "energy": "energy",
-    "serve": "serve",
-}
+from sme.measures import registry
+
+# Each of these is the function of its name in the module of its name. The rest are measures.
+OWN = "features", "devices", "energy", "serve"
 
 
 def application(asked: str | None) -> typer.Typer:
@@ -29,11 +23,24 @@ def application(asked: str | None) -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(_overview)
-    for name, module in MODULES.items():
-        if name == asked or asked not in MODULES:
-            home = importlib.import_module(f"sme.cli.{module}")
-            app.command(name)(getattr(home, name.replace("-", "_")))
+    for name in _names(asked or ""):
+        app.command(name)(_command(name))
     return app
+
+
+def _names(asked: str) -> list[str]:
+    with suppress(KeyError):
+        return [asked if asked in OWN else registry.find(asked).route]
+    return list(dict.fromkeys([*(each.route for each in registry.every()), *OWN]))
+
+
+def _command(name: str) -> Callable[..., None]:
+    if name in OWN:
+        own: Callable[..., None] = getattr(importlib.import_module(f"sme.cli.{name}"), name)
+        return own
+    from sme.cli.measures import command
+
+    return command(registry.find(name))
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from sme import backends
 from sme.cli.files import note
-from sme.cli.results import AsJson
+from sme.cli.flags import AsJson
 
 
 def devices(

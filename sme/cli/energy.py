@@ -7,8 +7,7 @@ import typer
 
 from sme import export
 from sme.cli.files import note, plotting, read, writing
-from sme.cli.flags import respell, with_flags
-from sme.cli.results import File, Plot
+from sme.cli.flags import File, Plot, respell, with_flags
 from sme.energy import EnergyOptions, compute_energy
 
 

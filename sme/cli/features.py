@@ -8,8 +8,7 @@ import typer
 
 from sme import export
 from sme.cli.files import note, read, writing
-from sme.cli.flags import with_flags
-from sme.cli.results import File
+from sme.cli.flags import File, with_flags
 from sme.measures.features import FeatureOptions, compute_features
 from sme.results import display
 

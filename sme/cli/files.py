@@ -30,6 +30,22 @@ def read(file: str, options: GraphOptions) -> Graph:
     return read_stream(sys.stdin.buffer, "standard input", options)
 
 
+def read_all(files: list[str], options: GraphOptions) -> tuple[list[str], list[Graph]]:
+    """The graphs of the files, and a name for each. A file may hold a stack of them."""
+    if files.count("-") > 1:
+        raise InputError("Standard input holds one file. Give - only once.")
+    names: list[str] = []
+    graphs: list[Graph] = []
+    for file in files:
+        found = read(file, options)
+        if isinstance(found, list):
+            names += [f"{file}[{place}]" for place in range(len(found))]
+        else:
+            names.append(file)
+        graphs += found if isinstance(found, list) else [found]
+    return names, graphs
+
+
 def note(text: str) -> None:
     if sys.stderr:  # print() would otherwise fall back to standard output
         print(text, file=sys.stderr)

@@ -4,14 +4,25 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, get_args
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from sme.core.options import Option, declared
+from sme.core.options import Option, Trait, declared
 from sme.errors import as_keyword
 
 _flagged: set[str] = set()
+
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A graph file, or - for standard input.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the server does.")]
+Plot = Annotated[Path | None, typer.Option(help="Draw the result to a .png, .svg or .pdf file.")]
+_NODE_TABLE = "A table of nodes: its Label names them, and rankings carry its other columns."
+
+
+def output_format(output: Path | None, as_json: bool) -> str | None:
+    return output.suffix.lower() if output else ".json" if as_json else None
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -19,14 +30,24 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     kind = signature.parameters["options"].annotation
     own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
+    long = [option.name for option in declared(kind) if Trait.ARRAY in option.traits]
     _flagged.update(option.name for option in declared(kind))
 
     @functools.wraps(command, assigned=("__name__", "__doc__"))
-    def run(**given: Any) -> None:
+    def run(node_table: Path | None, **given: Any) -> None:
         chosen = {option.name: given.pop(option.name) for option in declared(kind)}
+        paths = {name: given.pop(f"{name}_file") for name in long} | {"node_table": node_table}
+        chosen |= {name: path for name, path in paths.items() if path}
         command(options=kind(**chosen), **given)
 
-    vars(run)["__signature__"] = signature.replace(parameters=[*own, *map(_flag, declared(kind))])
+    files = [
+        _file_flag(
+            f"{name}_file", f"{_spelling(name)} from an .npy file, or a CSV without a header."
+        )
+        for name in long
+    ]
+    flags = [*map(_flag, declared(kind)), *files, _file_flag("node_table", _NODE_TABLE)]
+    vars(run)["__signature__"] = signature.replace(parameters=[*own, *flags])
     return run
 
 
@@ -58,19 +79,24 @@ def respell(message: str) -> str:
 
 def _flag(option: Option) -> inspect.Parameter:
     """Values other than plain ones arrive as text, which the option's own check converts."""
-    plain = {option.kind, *get_args(option.kind)} & {bool, int, float}
-    kind = plain.pop() if len(plain) == 1 and not option.takes_list else str
-    choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
+    kind = str if option.is_text else option.plain_type
+    are_words = option.choices and option.plain_type is str
+    choices = f" One of: {', '.join(option.choices)}." if are_words else ""
     spelling = _spelling(option.name)
     if kind is bool and option.default is not False:
         spelling += f"/{_spelling(f'no_{option.name}')}"
-    flag = typer.Option(spelling, help=f"{option.rules.description}{choices}")
+    flag = typer.Option(spelling, help=f"{option.description}{choices}")
     return inspect.Parameter(
         option.name,
         inspect.Parameter.KEYWORD_ONLY,
         default=option.default,
         annotation=Annotated[kind, flag],
     )
+
+
+def _file_flag(name: str, description: str) -> inspect.Parameter:
+    flag = Annotated[Path | None, typer.Option(_spelling(name), help=description)]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
 
 
 def _spelling(name: str) -> str:

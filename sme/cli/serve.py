@@ -17,7 +17,7 @@ def serve(**given: Any) -> None:
 
 
 def _flag(option: Option) -> inspect.Parameter:
-    flag = typer.Option(help=option.rules.description, envvar=f"SME_{option.name.upper()}")
+    flag = typer.Option(help=option.description, envvar=f"SME_{option.name.upper()}")
     return inspect.Parameter(
         option.name,
         inspect.Parameter.KEYWORD_ONLY,

@@ -85,7 +85,7 @@ class Connection:
                 digest.update(chunk)
             known = self.send("GET", "graphs", params={"sha256": digest.hexdigest()}).json()
             for graph in known:
-                if graph["kept"] or not keep:
+                if graph.get("keeps_arcs", True) and (graph["kept"] or not keep):
                     with suppress(errors.NotFoundError):  # a look marks it as in use
                         return str(self.send("GET", f"graphs/{graph['id']}").json()["id"])
             query = {"keep": keep, "wait": WAIT_SECONDS, "name": "a client's matrix"}

@@ -1,6 +1,7 @@
 """One request to a server: with the token, tried again where that helps, and with sme's errors."""
 
 import random
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -30,9 +31,12 @@ class Transport:
         self, url: str, token: str | None, http: httpx.Client | None, retry_seconds: float
     ) -> None:
         self._url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/v1")
-        if token and not (token.isascii() and token.isprintable()):
-            raise errors.InputError("The token must be printable ASCII, as an HTTP header is.")
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        if token and not token.isprintable():
+            raise errors.InputError("The token must be printable, as an HTTP header is.")
+        # Equal requests share a job. The name lets this caller leave one without ending it for all.
+        self._headers = {"Sme-Caller": secrets.token_hex(16).encode()}
+        if token:
+            self._headers["Authorization"] = f"Bearer {token}".encode()
         timeout = httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS, pool=None)
         self._http = http or httpx.Client(timeout=timeout)
         self._owns_http, self._retry_seconds = http is None, retry_seconds

@@ -6,10 +6,13 @@ server turn the same fields into flags and query parameters (`declared`).
 
 import csv
 import dataclasses
+import enum
 import functools
 import inspect
-import reprlib
+import io
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from types import UnionType
 from typing import (
     Annotated,
@@ -29,7 +32,8 @@ from typing import (
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from sme.errors import InputError
+from sme.core.operands import read_operand
+from sme.errors import InputError, Setting
 
 P = ParamSpec("P")
 First = TypeVar("First")
@@ -39,22 +43,47 @@ Chosen = TypeVar("Chosen")
 Result = TypeVar("Result")
 
 
+class Trait(enum.Enum):
+    REQUIRED = "It must be given, though its default is None."
+    SWEPT = "A list of values gives a list of results."
+    ARRAY = "It may be long, so it may come as a file. The measure checks it."
+
+
 class Option(NamedTuple):
-    """A field declared as `name: Annotated[kind, Field(description=…)] = default`."""
+    """A field declared as `name: Annotated[kind, Field(description=…), *traits] = default`."""
 
     name: str
     kind: Any
     default: Any
-    rules: FieldInfo
+    rules: tuple[FieldInfo, ...]
+    traits: frozenset[Trait]
+
+    @property
+    def description(self) -> str:
+        return self.rules[-1].description or ""
 
     @property
     def annotated(self) -> Any:
-        return Annotated[self.kind, self.rules]
+        return Annotated[(self.kind, *self.rules)]
 
     @property
-    def as_parameter(self) -> Any:
-        """The type in a query string."""
-        return Annotated[str | None, self.rules] if self.takes_list else self.annotated
+    def plain_type(self) -> type:
+        """What one value is, as a flag or in a form: bool, int, float or str."""
+        return next((part for part in (bool, int, float) if part in _parts(self.kind)), str)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it arrives as text from a flag or a query, for `check` to convert."""
+        is_mixed = bool(self.choices) and self.plain_type is not str
+        return self.takes_list or is_mixed or self.kind is Any
+
+    @property
+    def as_parameter(self) -> tuple[Any, Any]:
+        """The type and the default in a query string."""
+        if not self.is_text:
+            return self.annotated, self.default
+        kind: Any = self.plain_type | str | None
+        return Annotated[kind, self.rules[-1]], self.default
 
     @property
     def choices(self) -> list[str]:
@@ -65,31 +94,46 @@ class Option(NamedTuple):
     @property
     def takes_list(self) -> bool:
         """As a flag or a query parameter, such an option is text with commas."""
-        return any(get_origin(part) is list for part in _parts(self.kind))
+        origins = set(map(get_origin, _parts(self.kind)))
+        return bool(origins & {list, tuple}) or Trait.ARRAY in self.traits
 
     def check(self, value: object) -> Any:
         """Return the value as this option's type."""
+        if Trait.ARRAY in self.traits:
+            if isinstance(value, Path | io.IOBase):
+                return read_operand(value, self.name)
+            return self._split(value) if isinstance(value, str) else value
         given = value.tolist() if hasattr(value, "tolist") else value
+        adapter = _adapter(self.annotated)
         if self.takes_list and isinstance(given, str):
-            try:
-                items = next(csv.reader([" ".join(given.splitlines())]), [])
-            except csv.Error as error:
-                raise self._refusal(value, str(error)) from None
-            is_single = len(items) == 1 and {int, float} & set(_parts(self.kind))
-            given = items[0] if is_single else items
+            with suppress(ValidationError):
+                return adapter.validate_python(given)
+            given = self._split(given)
         try:
-            return _adapter(self.annotated).validate_python(given)
+            return adapter.validate_python(given)
         except ValidationError as error:
             # Of a union's complaints, the one about the type that was meant says most.
-            faults = sorted(error.errors(), key=lambda fault: fault["type"].endswith("_type"))
-            raise self._refusal(value, faults[0]["msg"].replace("Input", "it", 1)) from None
-
-    def _refusal(self, value: object, reason: str) -> InputError:
-        return InputError(f"{self.name}={reprlib.repr(value)} is not allowed: {reason}.")
+            fault = min(
+                error.errors(),
+                key=lambda x: (x["type"].endswith("_type"), x["type"] == "literal_error"),
+            )
+            raise self._refusal(value, fault["msg"].replace("Input", "it", 1)) from None
 
     def as_text(self, value: Any) -> str:
-        """The inverse of `check`, for numbers and words."""
-        return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        """The inverse of `check`. A last comma marks a list of one."""
+        if not isinstance(value, list | tuple):
+            return str(value)
+        csv.writer(text := io.StringIO(), lineterminator="").writerow(value)
+        return text.getvalue() + "," * (len(value) == 1)
+
+    def _split(self, text: str) -> list[str]:
+        try:
+            return next(csv.reader([" ".join(text.removesuffix(",").splitlines())]), [])
+        except csv.Error as error:
+            raise self._refusal(text, str(error)) from None
+
+    def _refusal(self, value: object, reason: str) -> InputError:
+        return InputError(Setting(**{self.name: value}), f" is not allowed: {reason}.")
 
 
 def _parts(kind: Any) -> list[Any]:
@@ -118,9 +162,10 @@ def declared(options: Callable[..., Any]) -> list[Option]:
 def _declared(options: Callable[..., Any]) -> list[Option]:
     found = []
     for name, parameter in inspect.signature(options).parameters.items():
-        match get_args(parameter.annotation):
-            case (kind, FieldInfo() as rules):
-                found.append(Option(name, kind, parameter.default, rules))
+        kind, *marks = get_args(parameter.annotation) or [None]
+        if rules := tuple(mark for mark in marks if isinstance(mark, FieldInfo)):
+            traits = frozenset(mark for mark in marks if isinstance(mark, Trait))
+            found.append(Option(name, kind, parameter.default, rules, traits))
     return found
 
 

@@ -11,9 +11,11 @@ import math
 import mmap
 import struct
 from pathlib import Path
+from types import UnionType
 from typing import Any, BinaryIO, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 MEDIA_TYPE = "application/x-sme-packed"
 SIGNATURE = b"sme\0pk\0\1"  # the last byte is the version
@@ -69,6 +71,8 @@ def read_file(path: Path) -> Any:
 
 def revive(kind: Any, value: Any) -> Any:
     """Give a value that was read its type back. A field that `kind` no longer has is dropped."""
+    if isinstance(kind, UnionType) and isinstance(value, dict):
+        kind = get_args(kind)[0]
     if dataclasses.is_dataclass(kind) and isinstance(kind, type):
         names = {field.name for field in dataclasses.fields(kind)} & value.keys()
         return kind(**{name: revive(_hints(kind)[name], value[name]) for name in names})
@@ -79,3 +83,20 @@ def revive(kind: Any, value: Any) -> Any:
 
 def _padded(size: int) -> int:
     return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+def as_plain(array: NDArray[Any]) -> Any:
+    """What `write` takes for an array that may hold objects, such as labels."""
+    return array.tolist() if array.dtype == object else array
+
+
+def as_array(plain: Any) -> NDArray[Any]:
+    """The inverse of `as_plain`. JSON has made lists of the tuples among the objects."""
+    if isinstance(plain, np.ndarray):
+        return plain
+    items = map(_hashable, plain) if list in set(map(type, plain)) else plain
+    return np.fromiter(items, object, len(plain))
+
+
+def _hashable(item: Any) -> Any:
+    return tuple(map(_hashable, item)) if isinstance(item, list) else item

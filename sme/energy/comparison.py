@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -21,7 +21,8 @@ from sme.energy.traces import WINDOWS_PER_SPAN, Span, Unmeasured, check_pace
 from sme.energy.trials import Job, Outcome, Trial, in_new_process
 from sme.errors import DeviceError, InputError, SmeError
 from sme.graphs import Graph, GraphLike, as_graph
-from sme.measures.centrality import CentralityOptions
+from sme.measures.options import OneBeta
+from sme.measures.subgraph_centrality import CentralityOptions
 
 # The least length of a repeat: a wall meter gives a sample a second, and a clock needs little.
 METER_SECONDS, SENSOR_SECONDS, CLOCK_SECONDS = 10.0, 2.0, 0.1
@@ -33,6 +34,9 @@ METER_ADVICE = 'An external meter: have it log time,watts to a file, and pass me
 
 @dataclass(frozen=True, kw_only=True)
 class EnergyOptions(CentralityOptions):
+    beta: OneBeta = dataclasses.field(default=1.0, kw_only=False)
+    among: None = dataclasses.field(default=None, init=False)
+    matrix: Literal["adjacency"] = dataclasses.field(default="adjacency", init=False)
     repeats: Annotated[int, Field(ge=1, le=1000, description="Of each measurement.")] = 3
     min_seconds: Annotated[
         float | None,

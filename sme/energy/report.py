@@ -146,7 +146,7 @@ class EnergyReport(Printable):
             for run in self.runs
         ]
         shown = slice(None if any(run.host_joules is not None for run in self.runs) else -1)
-        return align([row[shown] for row in (header, *rows)], text_column=0)
+        return align([row[shown] for row in (header, *rows)], 0)
 
     def to_dict(self) -> dict[str, Any]:
         """What `sme energy --json` prints. An error past float64 is None."""

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from sme.energy.traces import Span
 from sme.errors import DeviceError, SmeError
 from sme.estimators.audit import QUANTILE
 from sme.graphs import Graph
-from sme.measures.centrality import CentralityOptions, compute_centrality
-from sme.measures.matrix_functions import diagonal
+from sme.measures import registry
+from sme.measures.diagonal import diagonal
+from sme.measures.subgraph_centrality import CentralityOptions
 
 Method: TypeAlias = Literal["default", "published"]
 Answer = TypeVar("Answer")
@@ -73,16 +74,17 @@ class Job:
         return Repeat(Span(start, time.time()), jobs, time.process_time() - used)
 
     def _default(self) -> tuple[float, FloatArray]:
-        result = compute_centrality(self.graph, self.options)
+        result = registry.find("centrality").call(self.graph, self.options)
         return result.error, result.log_values
 
     def _published(self) -> tuple[float, None]:
         options, logs = self.options, self.reference
         assert logs is not None
+        beta = cast(float, options.beta)
         shift = logs.max()  # which keeps exp within float64
         found = diagonal(
             self.graph.matrix(options),
-            lambda x: np.exp(options.beta * x - shift),
+            lambda x: np.exp(beta * x - shift),
             method="published",
             weighted=True,
             **{name: getattr(options, name) for name in ("seed", "device", "precision", "memory")},

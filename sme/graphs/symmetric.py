@@ -40,8 +40,8 @@ def known_bounds(kind: MatrixKind) -> tuple[float, float] | None:
     return {"normalized_adjacency": (-1.0, 1.0), "normalized_laplacian": (0.0, 2.0)}.get(kind)
 
 
-def as_symmetric(source: GraphLike, options: GraphOptions) -> Matrix:
-    """A matrix as it is, from any container or file, or else a graph's adjacency matrix."""
+def as_square(source: GraphLike, options: GraphOptions) -> Graph:
+    """`as_graph` for the functions of a matrix, to which an array is never two-mode."""
     if isinstance(source, list) or (hasattr(source, "ndim") and not hasattr(source, "columns")):
         source = np.asarray(source) if isinstance(source, list | np.ndarray) else as_array(source)
         if source.ndim != 2 or len(set(source.shape)) > 1 or source.dtype.kind not in "biuf":
@@ -49,10 +49,21 @@ def as_symmetric(source: GraphLike, options: GraphOptions) -> Matrix:
                 f"The matrix must be square and real, and this has the shape {source.shape} and "
                 f"the type {source.dtype}."
             )
-    graph = as_graph(source, options)
+    return as_graph(source, options)
+
+
+def as_is(graph: Graph, options: GraphOptions) -> GraphOptions:
+    """The options under which a matrix keeps its entries, unless the caller says otherwise."""
     notes = graph.notes
     if notes.form != "edges" and options.weighted is None:
-        options = replace(options, weighted=notes.form == "matrix" or notes.has_weights)
+        return replace(options, weighted=notes.form == "matrix" or notes.has_weights)
+    return options
+
+
+def as_symmetric(source: GraphLike, options: GraphOptions) -> Matrix:
+    """A matrix as it is, from any container or file, or else a graph's adjacency matrix."""
+    graph = as_square(source, options)
+    notes, options = graph.notes, as_is(graph, options)
     if notes.form == "matrix" and not graph.is_symmetric(options):
         _refuse_asymmetry(graph, graph.matrix(options, arcs=True, signed=True))
     return graph.matrix(options, signed=True)

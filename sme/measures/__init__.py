@@ -1,1 +1,5 @@
-"""What users ask for: each measure's options, its formula and the shape of its result."""
+"""One file for each measure, named as the library's function: its options, formula and result.
+
+`declaration.measure` makes the function from these. The command, the route, the client's method and
+the networkx function find the measure in the `registry`.
+"""

@@ -18,8 +18,10 @@ from sme.estimators.features.returns import heat_mixes, mixed_returns, step_mixe
 from sme.graphs import Graph, GraphLike, GraphSummary
 from sme.graphs.labels import Labels
 from sme.graphs.sets import for_each, side_by_side
+from sme.measures.declaration import Measure
 from sme.measures.options import RunOptions
 from sme.results import display
+from sme.results.result import WHOLE, Columns, Result, View
 
 Kind = Literal["centrality", "random_walk", "heat"]
 
@@ -84,7 +86,7 @@ class FeatureOptions(_RowOptions):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Features(display.Printable):
+class Features(Result):
     """A float32 row of `values` for each of the `nodes`, and the `names` of the columns.
 
     Attributes:
@@ -100,12 +102,15 @@ class Features(display.Printable):
     device: str
     graph: GraphSummary
 
+    def columns(self, view: View = WHOLE) -> Columns:
+        return {"node": self.nodes} | dict(zip(self.names, self.values.T, strict=True))
+
     def describe(self) -> str:
         accuracy = f"95% of rows within {self.error:.2g}, " if self.probes else ""
         method = display.method(self.probes, self.device)
         return f"{self.graph}\n{len(self.names)} features: {accuracy}{method}"
 
-    def table(self) -> str:
+    def table(self, count: int | None = None) -> str:
         """The first nodes, each as a column."""
         header = ["node", *map(display.harmless, self.nodes[:SHOWN_ROWS])]
         rows = zip(self.names, self.values[:SHOWN_ROWS].T, strict=True)
@@ -199,3 +204,13 @@ def _walk_kinds(matrix: Matrix, options: FeatureOptions, session: Session) -> di
     if "heat" in by_kind:  # as in `heat_trace`, an isolated node keeps its heat
         by_kind["heat"].values[np.diff(matrix.indptr) == 0] = 1
     return by_kind
+
+
+FEATURES = Measure(
+    "node_features",
+    "Node features",
+    "Structural features of each node.",
+    FeatureOptions,
+    Features,
+    lambda networks, options: compute_features([each.graph for each in networks], options),
+)

@@ -1,98 +1,68 @@
-"""The computations that a server runs: one table for its routes, its workers and the client."""
+"""Find the measures. A file is imported only when its measure is asked for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+import functools
+import importlib
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
-from sme.core import packing
-from sme.core.arrays import FloatArray
-from sme.errors import InputError
-from sme.graphs import Graph
-from sme.measures.centrality import CentralityOptions, compute_centrality
-from sme.measures.features import FeatureOptions, Features, compute_features
-from sme.measures.options import RunOptions
-from sme.measures.spectra import (
-    DistanceOptions,
-    SpectrogramOptions,
-    compute_spectrograms,
-    distances_between,
-)
-from sme.measures.traces import (
-    EstradaOptions,
-    HeatOptions,
-    compute_estrada_index,
-    compute_heat_traces,
-)
-from sme.results.estimates import EstradaIndex, HeatTrace
-from sme.results.node_scores import Centrality
-from sme.results.spectrogram import Spectrogram
+from sme import measures
 
-Compute = Callable[[list[Graph], Any], list[Any]]
+if TYPE_CHECKING:
+    from sme.measures.declaration import Measure
 
-
-class Kind(NamedTuple):
-    """`compute` gives a `result` for each graph, or for a comparison one for all."""
-
-    options: type[RunOptions]
-    compute: Compute
-    result: Any
-    summary: str
-
-    def run(self, graphs: list[Graph], options: RunOptions) -> list[Any]:
-        """The results without their graphs' labels, which whoever reads them has already."""
-        labels = {id(graph.nodes) for graph in graphs}
-        return [
-            replace(found, nodes=None) if id(getattr(found, "nodes", None)) in labels else found
-            for found in self.compute(graphs, options)
-        ]
-
-    def revive(self, packed: Any, graph: Graph) -> Any:
-        """One result of `run`, after packing, with its labels back."""
-        if packed.get("nodes", ()) is None:
-            packed = packed | {"nodes": graph.nodes}
-        return packing.revive(self.result, packed)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    spectra: list[Spectrogram]
-    distances: FloatArray
-
-
-def _compare(graphs: list[Graph], options: DistanceOptions) -> list[Comparison]:
-    if len(graphs) < 2:
-        raise InputError(
-            "Give at least two graphs: stored ones (?graph=ID&graph=ID), or the files of a form "
-            "(curl -F file=@a.txt -F file=@b.txt)."
-        )
-    spectra = compute_spectrograms(graphs, SpectrogramOptions(**vars(options)))
-    return [Comparison(spectra, distances_between(spectra))]
-
-
-def _each(compute: Callable[[Graph, Any], Any]) -> Compute:
-    return lambda graphs, options: [compute(graph, options) for graph in graphs]
-
-
-KINDS = {
-    "centrality": Kind(
-        CentralityOptions,
-        _each(compute_centrality),
-        Centrality,
-        "Rank the nodes by subgraph centrality",
-    ),
-    "spectrogram": Kind(
-        SpectrogramOptions, compute_spectrograms, Spectrogram, "Count the eigenvalues in bins"
-    ),
-    "heat-trace": Kind(
-        HeatOptions, compute_heat_traces, HeatTrace, "The trace of exp(−tL) at each time"
-    ),
-    "estrada-index": Kind(
-        EstradaOptions, _each(compute_estrada_index), EstradaIndex, "The trace of exp(βA)"
-    ),
-    "features": Kind(
-        FeatureOptions, compute_features, Features, "Structural features of each node"
-    ),
-    "compare": Kind(
-        DistanceOptions, _compare, Comparison, "The Wasserstein-1 distances between spectra"
-    ),
+# The routes and commands that are not the library's name with hyphens.
+_SHORT = {
+    "subgraph_centrality": "centrality",
+    "spectral_distances": "compare",
+    "node_features": "features",
 }
+_SHARED = "declaration", "named_functions", "network", "options", "pairs", "registry"
+_SHAPES = "nodes", "pairs", "scalar", "curve", "other"
+
+_entered: dict[str, "Measure"] = {}
+
+
+def enter(measure: "Measure") -> None:
+    _entered[measure.route] = measure
+
+
+def route(name: str) -> str:
+    return _SHORT.get(name, name.replace("_", "-"))
+
+
+def find(name: str) -> "Measure":
+    """The measure with this route. Raises KeyError if there is none."""
+    if name not in _entered:
+        for module in _modules():
+            if route(module) == name:
+                _load(module)
+    return _entered[name]
+
+
+def every() -> list["Measure"]:
+    """All measures by their results' shapes, subgraph centrality first."""
+    for module in _modules():
+        _load(module)
+    return sorted(
+        _entered.values(),
+        key=lambda each: (
+            _SHAPES.index(each.result.shape_name),
+            each.route != "centrality",
+            each.name,
+        ),
+    )
+
+
+def names() -> list[str]:
+    """The files that are named for a function of the library."""
+    return [module for module in _modules() if module != "features"]
+
+
+@functools.cache
+def _modules() -> list[str]:
+    found = pkgutil.iter_modules(measures.__path__)
+    return [module.name for module in found if module.name not in _SHARED]
+
+
+def _load(module: str) -> Any:
+    return importlib.import_module(f"{measures.__name__}.{module}")

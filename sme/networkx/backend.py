@@ -10,8 +10,9 @@ from scipy.sparse.linalg import eigsh
 from sme.core.arrays import Matrix
 from sme.estimators.exponential.small import MAX_SIZE
 from sme.graphs import Graph, GraphOptions, as_graph
-from sme.measures.centrality import CentralityOptions, compute_centrality
-from sme.measures.traces import EstradaOptions, compute_estrada_index
+from sme.measures import registry
+from sme.measures.estrada_index import EstradaOptions
+from sme.measures.subgraph_centrality import CentralityOptions
 
 WORTHWHILE_NODES = 1000  # below this, networkx's dense solver takes a fraction of a second
 EIGENVALUE_RTOL = 1e-5  # of the residual; the eigenvalue's own error is about its square
@@ -40,9 +41,9 @@ class Backend:
     ) -> dict[Hashable, float]:
         options = CentralityOptions(**keywords)
         graph = _convert(G, options)
-        logs = compute_centrality(graph, options).log_values
+        logs = (result := registry.find("centrality").call(graph, options)).log_values
         if normalized:
-            logs = logs - options.beta * _largest_eigenvalue(graph.matrix(options))
+            logs = logs - result.beta * _largest_eigenvalue(graph.matrix(options))
         with np.errstate(over="ignore"):
             return dict(zip(G, np.exp(logs).tolist(), strict=True))
 
@@ -51,7 +52,9 @@ class Backend:
     @staticmethod
     def estrada_index(G: Any, **keywords: Any) -> Any:
         options = EstradaOptions(**keywords)
-        return np.asarray(compute_estrada_index(_convert(G, options), options).value).tolist()
+        return np.asarray(
+            registry.find("estrada-index").call(_convert(G, options), options).value
+        ).tolist()
 
 
 def _convert(source: Any, options: GraphOptions) -> Graph:

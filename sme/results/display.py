@@ -3,7 +3,14 @@
 import html
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNSETTLED = "~"
 
 
 class Printable(ABC):
@@ -23,22 +30,66 @@ class Printable(ABC):
         return f"<pre>{html.escape(repr(self))}</pre>"
 
 
-def align(rows: Sequence[Sequence[str]], text_column: int | None = None) -> str:
-    """Line up the cells: numbers to the right, and one column of text to the left."""
+def align(rows: Sequence[Sequence[str]], *text_columns: int) -> str:
+    """Line up the cells: numbers to the right, and text to the left."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     line = "  ".join(
-        f"{{:{'<' if i == text_column else '>'}{width}}}" for i, width in enumerate(widths)
+        f"{{:{'<' if i in text_columns else '>'}{width}}}" for i, width in enumerate(widths)
     )
     return "\n".join(line.format(*row).rstrip() for row in rows)
 
 
+def table(columns: Mapping[str, Any], left: Collection[str] | None = None) -> str:
+    """Line up columns under their names. By default, those that hold objects stand to the left."""
+    if left is None:
+        left = [name for name, column in columns.items() if column.dtype == object]
+    cells = [[harmless(name), *map(_cell, column)] for name, column in columns.items()]
+    places = (place for place, name in enumerate(columns) if name in left)
+    return align(list(zip(*cells, strict=True)), *places)
+
+
+def stacked(tables: Sequence[Mapping[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+    return {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
+
+
+def _cell(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    return f"{value:.7g}" if isinstance(value, float | np.floating) else harmless(value)
+
+
+def marked(text: object, is_settled: bool) -> str:
+    """A rank or a name, with a mark if its place in the ranking may be another."""
+    return f"{UNSETTLED * (not is_settled)}{text}"
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Number the repeats of a name."""
+    seen, found = Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return found
+
+
+def listed(array: NDArray[Any]) -> Any:
+    """Plain values for JSON, which has no infinity and no NaN: those become None."""
+    if array.dtype.kind == "f" and not (is_finite := np.isfinite(array)).all():
+        array = np.where(is_finite, array.astype(object), np.array(None))
+    return array.tolist()
+
+
+def records(columns: Mapping[str, NDArray[Any]]) -> list[dict[str, Any]]:
+    rows = zip(*map(listed, columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
 def from_log(log_value: float) -> str:
     """The number with this logarithm, also past float64."""
-    try:
+    if abs(log_value) < 700 or math.isinf(log_value):
         return f"{math.exp(log_value):.6g}"
-    except OverflowError:
-        exponent, fraction = divmod(log_value / math.log(10), 1)
-        return f"{10**fraction:.6g}e+{exponent:.0f}"
+    exponent, fraction = divmod(log_value / math.log(10), 1)
+    return f"{10**fraction:.6g}e{exponent:+.0f}"
 
 
 def harmless(label: object) -> str:
@@ -49,10 +100,3 @@ def harmless(label: object) -> str:
 
 def method(probes: int, device: str) -> str:
     return f"{probes:,} probes on {device}" if probes else "exact"
-
-
-def square_table(names: Sequence[str], numbers: Iterable[Iterable[float]]) -> str:
-    """A matrix whose rows are named and numbered, and whose columns are numbered alike."""
-    header = ["", "", *(str(number + 1) for number in range(len(names)))]
-    rows = zip(header[2:], names, numbers, strict=True)
-    return align([header, *([k, name, *(f"{x:.4g}" for x in row)] for k, name, row in rows)], 1)

@@ -4,138 +4,101 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
-from numpy.typing import DTypeLike
 
-from sme.core.arrays import FloatArray
+from sme.core.arrays import FloatArray, IntArray
 from sme.graphs import GraphSummary
+from sme.graphs.labels import Labels
 from sme.results import display
+from sme.results.result import SHOWN_ROWS, WHOLE, Columns, Result, Values, View
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Values(NDArrayOperatorsMixin):
-    """Lets a result stand in for its array of `values`."""
-
-    values: FloatArray
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.values.shape
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.values[index]
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> FloatArray:
-        return np.array(self.values, dtype, copy=copy)
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if any(isinstance(target, Values) for target in options.get("out", ())):
-            return NotImplemented  # results are frozen
-        arrays = (each.values if isinstance(each, Values) else each for each in inputs)
-        return getattr(ufunc, method)(*arrays, **options)
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate(Values):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimate(Values, Result):
     """Entries or products of f(A). With several functions, each field has a row for each.
 
     Attributes:
-        error: 95% of the values are within `error · (|value| + atol / rtol)` of the truth. It is
-            never above `rtol`. The published method does not know its error, and gives NaN.
-        atol: The absolute tolerance that was used.
+        error: 95% of the values are within `error · (|value| + tolerance / rtol)` of the truth. It
+            is never above `rtol`. The published method does not know its error, and gives NaN.
+        tolerances: The absolute tolerance of each value.
+        atol: The largest of those.
         probes: The random probes that were needed; 0 if there is no sampling error.
+        functions: Their names.
+        labels: Those of the matrix's rows.
+        rows: For entries, the pairs of rows.
     """
 
     values: FloatArray
     error: float | FloatArray
     atol: float | FloatArray
+    tolerances: FloatArray
     probes: int
     device: str
+    functions: tuple[str, ...]
+    graph: GraphSummary | None
+    labels: Labels
+    rows: IntArray | None = None
+
+    def columns(self, view: View = WHOLE) -> Columns:
+        """A column for each function and vector."""
+        if self.rows is None:
+            columns = {"node": self.labels}
+        else:
+            columns = dict(zip(("source", "target"), self.labels[self.rows.T], strict=True))
+        named: Any = [("value", self.values)]
+        if np.ndim(self.error):
+            named = zip(display.distinct(self.functions), self.values, strict=True)
+        for name, found in named:
+            if found.ndim == 1:
+                columns[name] = found
+            else:
+                columns |= {f"{name} {place + 1}": each for place, each in enumerate(found.T)}
+        return columns
+
+    def arrays(self) -> dict[str, Any]:
+        fields = super().arrays()
+        labels, rows = fields.pop("labels"), fields.pop("rows")
+        return fields | ({"nodes": labels} if rows is None else {"pairs": labels[rows]})
+
+    def describe(self) -> str:
+        accuracy = f"within {np.max(self.error):.2g}, " if np.isfinite(self.error).all() else ""
+        return _described(self, accuracy)
+
+    def table(self, count: int | None = SHOWN_ROWS) -> str:
+        return super().table(count)
 
 
-@dataclass(frozen=True, eq=False)
-class Trace:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Trace(Result):
     """The trace of f(A) and its standard error; arrays, for several functions."""
 
     value: float | FloatArray
     stderr: float | FloatArray
     probes: int
     device: str
+    functions: tuple[str, ...]
+    graph: GraphSummary | None
 
+    def __float__(self) -> float:
+        return float(self.value)
 
-@dataclass(frozen=True, eq=False, repr=False)
-class EstradaIndex(display.Printable):
-    """The trace of exp(βA); arrays, for several β.
-
-    Attributes:
-        log_value: Its logarithm, which never overflows.
-        log_stderr: The standard error of that, which is the relative one of the value.
-    """
-
-    beta: float | FloatArray
-    log_value: float | FloatArray
-    log_stderr: float | FloatArray
-    probes: int
-    device: str
-    graph: GraphSummary
-
-    @property
-    def value(self) -> float | FloatArray:
-        with np.errstate(over="ignore"):
-            value = np.exp(self.log_value)
-        return value if isinstance(value, np.ndarray) else float(value)
-
-    @property
-    def stderr(self) -> float | FloatArray:
-        with np.errstate(invalid="ignore"):  # an exact value may be past float64
-            return self.value * self.log_stderr
-
-    def columns(self) -> dict[str, FloatArray]:
-        names = "beta", "value", "log_value", "log_stderr"
-        return {name: np.atleast_1d(getattr(self, name)) for name in names}
+    def columns(self, view: View = WHOLE) -> Columns:
+        numbers = {"value": np.atleast_1d(self.value), "stderr": np.atleast_1d(self.stderr)}
+        return {"function": np.array(self.functions, object), **numbers}
 
     def describe(self) -> str:
-        return f"{self.graph}\nEstrada index: {display.method(self.probes, self.device)}"
-
-    def table(self) -> str:
-        rows = [
-            (f"{beta:g}", display.from_log(log), f"{log:.7g}", f"{error:.2g}")
-            for beta, _, log, error in zip(*self.columns().values(), strict=True)
-        ]
-        return display.align([("beta", "value", "log value", "relative stderr"), *rows])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class HeatTrace(Values, display.Printable):
-    """The trace of exp(−t·L) at each of the `times`, with its standard error."""
-
-    times: FloatArray
-    values: FloatArray
-    stderr: FloatArray
-    probes: int
-    device: str
-    graph: GraphSummary
+        return _described(self, "")
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the trace against time. Needs the extra `plot`."""
         from sme import plots
 
-        return plots.heat_trace(self, ax)
+        names, values, stderr = self.columns().values()
+        return plots.points(names, values, stderr, ("", "trace"), ax)
 
-    def columns(self) -> dict[str, FloatArray]:
-        return {"time": self.times, "value": self.values, "stderr": self.stderr}
 
-    def describe(self) -> str:
-        return f"{self.graph}\nheat trace: {display.method(self.probes, self.device)}"
-
-    def table(self) -> str:
-        columns = self.columns()
-        rows = (
-            (f"{t:.4g}", f"{x:.6g}", f"{e:.2g}") for t, x, e in zip(*columns.values(), strict=True)
-        )
-        return display.align([list(columns), *rows])
+def _described(result: Estimate | Trace, accuracy: str) -> str:
+    what = result.functions[0] if len(result.functions) == 1 else "several functions"
+    line = f"{what}: {accuracy}{display.method(result.probes, result.device)}"
+    return f"{result.graph}\n{line}" if result.graph else line

@@ -7,7 +7,8 @@ import numpy as np
 
 from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.linalg.pattern.compiled import compiled
-from sme.measures.centrality import TELLING_REACH, subgraph_centrality
+from sme.measures.options import AUTO_BETA
+from sme.measures.subgraph_centrality import subgraph_centrality
 from sme.sampling.edges import InEdges
 from sme.sampling.neighbours import NeighborOptions, Sampler
 from sme.sampling.types import NodeType
@@ -51,7 +52,7 @@ def centrality_options(matrix: Matrix) -> dict[str, Any]:
     for _ in range(POWER_STEPS):
         vector = matrix @ (vector / (np.linalg.norm(vector) or 1))
     largest = float(f"{np.linalg.norm(vector) or 1:.6g}")  # rounded, to be the same on any BLAS
-    return {"beta": TELLING_REACH / largest, "rtol": CENTRALITY_RTOL, "exact_top": 0}
+    return {"beta": AUTO_BETA / largest, "rtol": CENTRALITY_RTOL, "exact_top": 0}
 
 
 def inclusion_probability(

@@ -16,7 +16,7 @@ from fastapi_offline import FastAPIOffline
 
 from sme.errors import InputError
 from sme.server import monitoring, page, problems
-from sme.server.api import resources, routes, samples
+from sme.server.api import catalogue, resources, routes, samples
 from sme.server.api.access import guard, is_loopback
 from sme.server.api.service import Service
 from sme.server.settings import GIBIBYTE, Settings
@@ -29,7 +29,7 @@ from sme.server.work.jobs import Jobs
 SHUTDOWN_SECONDS = 3  # for answers that are on their way
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first
 
-GUARDED = routes.router, resources.router, resources.operations, samples.router
+GUARDED = routes.router, catalogue.router, resources.router, resources.operations, samples.router
 
 log = logging.getLogger(__name__)
 

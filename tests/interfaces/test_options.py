@@ -5,14 +5,14 @@ import re
 
 import sme
 from sme.core.options import declared
-from sme.measures.centrality import CentralityOptions
+from sme.measures.subgraph_centrality import CentralityOptions
 
 DEFAULTS = {option.name: option.default for option in declared(CentralityOptions)}
 
 
 def test_the_documented_defaults():
     documented = {"beta": 1.0, "rtol": 0.02, "exact_top": 100, "seed": 0, "device": None}
-    assert (documented | {"weighted": False, "undirected": False}).items() <= DEFAULTS.items()
+    assert (documented | {"weighted": None, "undirected": False}).items() <= DEFAULTS.items()
 
 
 def test_the_command_has_a_flag_for_each(cli):

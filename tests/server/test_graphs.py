@@ -12,7 +12,7 @@ import pytest
 import sme
 from sme import errors
 from sme.core.options import declared
-from sme.measures.registry import KINDS
+from sme.measures import registry
 from sme.server.work import keys
 from sme.server.work.records import Source, Work
 from tests.server.trials import edge_list, truth
@@ -84,16 +84,16 @@ def test_a_repeated_request_is_not_computed_again(server):
     assert server.metric(COMPUTED) == count
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [each.route for each in registry.every()])
 def test_every_option_is_in_a_results_key(kind):
     def key(options=None, graph="a", place=None):
         sources = [Source(name="", edges=0, graph=graph)]
         return keys.result(Work(kind=kind, sources=sources, options=options or {}), place)
 
     found = [key(), key(graph="b"), key(place="gpu")]
-    for option in declared(KINDS[kind].options):
+    for option in declared(registry.find(kind).options):
         if option.name not in keys.FOR_FILES:
-            tries = [*option.choices, True, 0.125, 3, "other", ["heat"]]
+            tries = [*option.choices, True, 0.125, 3, "other", ["heat"], (1, 2)]
             other = next(
                 v for v in tries if _allows(option, v) and option.check(v) != option.default
             )

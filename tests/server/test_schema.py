@@ -4,7 +4,6 @@ import re
 import sysconfig
 from pathlib import Path
 
-from sme.measures.registry import KINDS
 from tests.processes import execute, serving
 
 EXAMPLES = 8  # for each route; docs/benchmarks.md gives the command for a long run
@@ -31,12 +30,22 @@ def test_schemathesis_finds_nothing(tmp_path):
 def test_each_answer_has_the_fields_that_its_schema_names(server):
     schema = server.http.get("/openapi.json").json()
     graph = server.store("a b\nb c\n")
-    for kind in KINDS:
-        answers = schema["paths"][f"/v1/{kind}"]["post"]["responses"]
-        name = answers["200"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
-        graphs = [graph] * (2 if kind == "compare" else 1)
-        report = server.http.post(f"/v1/{kind}", params={"graph": graphs}).json()
-        assert set(report) == set(schema["components"]["schemas"][name]["required"])
+    needs = {"node": "a", "function": "exp", "pairs": "0,1", "vectors": "1,2,3"}
+    for measure in server.http.get("/v1/measures").json():
+        route = f"/v1/{measure['name']}"
+        answer = schema["paths"][route]["post"]["responses"]["200"]["content"]["application/json"]
+        name = answer["schema"].get("anyOf", [answer["schema"]])[0]["$ref"].rpartition("/")[2]
+        query = {
+            each["name"]: needs[each["name"]]
+            for each in measure["options"]
+            if each["name"] in needs
+        }
+        query["graph"] = [graph] * (2 if route == "/v1/compare" else 1)
+        report, model = (
+            server.http.post(route, params=query).json(),
+            schema["components"]["schemas"][name],
+        )
+        assert set(model["required"]) <= set(report) <= set(model["properties"]), route
 
 
 def test_the_docs_need_no_other_site(server):

@@ -1,41 +1,62 @@
 """A finished job's result, in the form that the request asks for."""
 
+import codecs
+import functools
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, cast
+from urllib.parse import quote
 
-import numpy as np
 from fastapi import Response
 from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
 from sme import export
 from sme.core import packing
-from sme.errors import InputError, NotFoundError
+from sme.errors import NotFoundError
 from sme.graphs import Graph
-from sme.measures.features import Features
-from sme.measures.registry import KINDS, Comparison
-from sme.server.api import reports
+from sme.measures import registry
+from sme.results import result as results
+from sme.results.node_scores import Centrality
+from sme.results.ranking import Ranking
 from sme.server.api.schemas import View
 from sme.server.api.service import Service
 from sme.server.storage import disk, graphfile
-from sme.server.work.records import Record
+from sme.server.work.records import Record, Work
 
 CHUNK_BYTES = 1 << 20
-SHORT_CHUNKS = 12  # an answer of no more pieces is sent at once, with its length
+SHORT_BYTES = 1 << 18  # a shorter answer is sent at once, with its length
 JSON, CSV = "application/json", "text/csv"
+OPEN_RESULTS = 8  # they stay sorted and indexed; one of a million nodes takes 40 MB for that
+MAX_NAME = 150  # letters of a file's name; file systems allow 255 bytes
+_SUFFIXES = {export.NPZ_MEDIA_TYPE: ".npz", CSV: ".csv"}
 
 
 def load(service: Service, record: Record) -> tuple[list[Any], list[Graph]]:
     """A job's results and graphs, mapped into memory."""
     with _unless_deleted():
-        packed = packing.read_file(service.store.path(record.result or ""))
+        path = service.store.path(record.result or "")
         graphs = list(map(service.graphs.load, record.state.graphs))
+        opened = _opened(path, path.stat().st_mtime_ns)
     if record.work.sizes:
         graphs = graphfile.split(graphs[0], record.work.sizes)
-    return list(map(KINDS[record.work.kind].revive, packed, graphs)), graphs
+    if not opened:
+        with _unless_deleted():
+            packed = packing.read_file(path)
+        labels = [(graph.nodes, graph.node_table) for graph in graphs]
+        opened[:] = registry.find(record.work.kind).revive(packed, labels)
+    return opened, graphs
+
+
+@functools.lru_cache(OPEN_RESULTS)
+def _opened(path: Path, version: int) -> list[Any]:
+    """Where the results of this file are kept, once they have been read."""
+    return []
 
 
 def render(service: Service, record: Record, view: View, accept: str) -> Response:
@@ -44,21 +65,52 @@ def render(service: Service, record: Record, view: View, accept: str) -> Respons
         with _unless_deleted():
             stored = service.store.path(record.result or "").open("rb")
         return _send_file(stored, packing.MEDIA_TYPE)
-    results, graphs = load(service, record)
+    found, graphs = load(service, record)
     names = [source.name for source in record.work.sources]
     if record.work.sizes:
         names = list(map(str, range(len(graphs))))
-
-    media_type = next((kind for kind in (export.NPZ_MEDIA_TYPE, CSV) if kind in accept), JSON)
+    entries = registry.find(record.work.kind).entries(found, graphs, names)
+    media_type = next((kind for kind in _SUFFIXES if kind in accept), JSON)
     if media_type == JSON:
-        return _send(map(str.encode, reports.as_json(results, graphs, names, view)), JSON)
-    if len(results) > 1:
-        raise InputError(f"Only one result fits {media_type}. Ask for JSON.")
+        return _as_json(entries, view)
+
+    suffix = _SUFFIXES[media_type]
     with disk.writing():
         stream = cast(BinaryIO, tempfile.TemporaryFile(dir=service.store.folder))  # noqa: SIM115
-        (_write_csv if media_type == CSV else _write_npz)(results[0], names, view, stream)
+        stream.write(codecs.BOM_UTF8 if view.download and media_type == CSV else b"")
+        shown = view.part(is_cut="top" in view.model_fields_set)
+        export.write(entries, stream, suffix, shown if media_type == CSV else results.WHOLE)
         stream.flush()
-    return _send_file(stream, media_type)
+    response = _send_file(stream, media_type)
+    name = quote(_file_name(record.work, view) + suffix, errors="replace")
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
+    return response
+
+
+def _as_json(entries: list[export.Entry], view: View) -> Response:
+    reports = [export.to_report(entry, view.part()) for entry in entries]
+    for report, (result, graphs, _) in zip(reports, entries, strict=True):
+        if view.subgraph and isinstance(result, Centrality):
+            report["subgraph"] = export.to_drawing(result, graphs[0], view.subgraph)
+    response = _send(export.json_pieces(reports if len(reports) > 1 else reports[0]), JSON)
+    first = entries[0].result
+    if isinstance(first, Ranking) and first.is_long:
+        response.background = BackgroundTask(first.prepare)
+    return response
+
+
+def _file_name(work: Work, view: View) -> str:
+    """The graph, the measure and every setting that is not the default."""
+    settings = work.options | view.model_dump(include={"search", "where", "lookup"})
+    settings |= {"top": view.top} if "top" in view.model_fields_set and not view.all else {}
+    words = [
+        name if value is True else f"{name}={value}"
+        for name, value in settings.items()
+        if value is not None
+    ]
+    graph = PurePosixPath(work.sources[0].name).name.partition(".")[0]
+    name = "_".join([graph[: MAX_NAME // 4], work.kind, *words])
+    return re.sub(r"[^\w=.,+-]+", "-", re.sub(r"[\[\]']", "", name))[:MAX_NAME]
 
 
 @contextmanager
@@ -69,25 +121,6 @@ def _unless_deleted() -> Iterator[None]:
         raise NotFoundError(
             "The result was deleted, with its graph or its job. Send the request again."
         ) from None
-
-
-def _write_npz(result: Any, names: list[str], view: View, stream: BinaryIO) -> None:
-    if isinstance(result, Comparison):
-        np.savez(stream, distances=result.distances, names=names)
-    else:
-        export.write_npz(result, stream)
-
-
-def _write_csv(result: Any, names: list[str], view: View, stream: BinaryIO) -> None:
-    if isinstance(result, Comparison):
-        export.write_distances_csv(names, result.distances, stream)
-    elif isinstance(result, Features):
-        raise InputError(f"Features do not come as CSV. Ask for {export.NPZ_MEDIA_TYPE} or JSON.")
-    elif view.search or view.offset:
-        raise InputError("A CSV file holds the ranking from its top. Leave out search and offset.")
-    else:
-        is_cut = "top" in view.model_fields_set and not view.all
-        export.write_csv(result, stream, view.top if is_cut else None)
 
 
 def _send_file(stream: BinaryIO, media_type: str) -> Response:
@@ -103,8 +136,21 @@ def _send_file(stream: BinaryIO, media_type: str) -> Response:
     return response
 
 
-def _send(chunks: Iterator[bytes], media_type: str) -> Response:
-    first = list(islice(chunks, SHORT_CHUNKS))
-    if len(first) < SHORT_CHUNKS:
+def _send(pieces: Iterator[bytes], media_type: str) -> Response:
+    chunks = _gathered(pieces)
+    first = list(islice(chunks, 2))
+    if len(first) < 2:
         return Response(b"".join(first), media_type=media_type)
     return StreamingResponse(chain(first, chunks), media_type=media_type)
+
+
+def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Each chunk of a stream costs a hop to a thread, so small pieces go together."""
+    waiting, size = [], 0
+    for piece in pieces:
+        waiting.append(piece)
+        if (size := size + len(piece)) >= SHORT_BYTES:
+            yield b"".join(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield b"".join(waiting)

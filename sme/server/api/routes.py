@@ -1,17 +1,21 @@
 """The routes that start work: one for each kind of computation, and the upload of a graph."""
 
 from http import HTTPStatus
+from io import BytesIO
+from types import GenericAlias
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, create_model
 
-from sme.core.options import Options, declared
+from sme.core import packing
+from sme.core.options import Options, Trait, declared
 from sme.errors import InputError
 from sme.graphs import GraphOptions
-from sme.measures.registry import KINDS, Comparison, Kind
-from sme.measures.spectra import MAX_COMPARED
-from sme.results.node_scores import Centrality
+from sme.measures import registry
+from sme.measures.declaration import Measure
+from sme.measures.spectral_distances import MAX_COMPARED
+from sme.results.ranking import Ranking
 from sme.server.api import schemas, uploads, waiting
 from sme.server.api.schemas import Count, Id, View, Wait
 from sme.server.api.service import service_of
@@ -20,6 +24,8 @@ from sme.server.work import keys
 from sme.server.work.records import UPLOAD, Work
 
 MAX_PARTS = 1_000_000  # four times the molecules of ZINC
+
+MEASURES = {each.route: each for each in registry.every()}
 
 router = APIRouter(prefix="/v1")
 
@@ -47,7 +53,7 @@ class _Compared(BaseModel, extra="forbid"):
 class Order(BaseModel, extra="forbid", strict=True):
     """A computation on stored graphs."""
 
-    kind: str = Field(json_schema_extra={"enum": list(KINDS)})
+    kind: str = Field(json_schema_extra={"enum": list(MEASURES)})
     graphs: list[Id] = Field(min_length=1, max_length=MAX_COMPARED)
     options: dict[str, Any] = Field({}, description="As the kind's own route has them.")
     sizes: Annotated[list[Count], Field(min_length=1, max_length=MAX_PARTS)] | None = Field(
@@ -59,7 +65,7 @@ class Order(BaseModel, extra="forbid", strict=True):
 def _query(name: str, options: type[Options], *bases: type[BaseModel], only: Any = None) -> Any:
     """The options as query parameters. A misspelt one is an error, and not a silent default."""
     fields: dict[str, Any] = {
-        option.name: (option.as_parameter, None if option.takes_list else option.default)
+        option.name: option.as_parameter
         for option in declared(options)
         if only is None or option.name in only
     }
@@ -73,9 +79,9 @@ def _checked(kind: type[Options], given: dict[str, Any]) -> dict[str, Any]:
     return {name: getattr(options, name) for name in names if getattr(options, name) != names[name]}
 
 
-def _add_route(name: str, kind: Kind) -> None:
-    compares = kind.result is Comparison
-    bases = (_Computing, View) if kind.result is Centrality else (_Computing,)
+def _add_route(name: str, kind: Measure) -> None:
+    compares = kind.is_joint
+    bases = _Computing, View if issubclass(kind.result, Ranking) else schemas.Download
 
     async def compute(request: Request, query: Any) -> Response:
         options, view = _checked(kind.options, query.model_dump()), waiting.view(request, query)
@@ -95,17 +101,20 @@ def _add_route(name: str, kind: Kind) -> None:
             work = Work(kind=name, sources=sources, options=options, view=view)
             return await waiting.run(request, work, query.wait, files)
 
+    report: Any = schemas.REPORTS[kind.result.__name__]
+    is_swept = any(Trait.SWEPT in option.traits for option in declared(kind.options))
     compute.__annotations__["query"] = _query(name, kind.options, *bases)
     router.post(
         f"/{name}",
         name=name,
-        summary=kind.summary,
-        responses=schemas.answers(schemas.REPORTS[name]),
+        summary=kind.title,
+        description=kind.summary,
+        responses=schemas.answers(report | GenericAlias(list, report) if is_swept else report),
         openapi_extra={"requestBody": uploads.SEVERAL_SCHEMA if compares else uploads.SCHEMA},
     )(compute)
 
 
-for _name, _kind in KINDS.items():
+for _name, _kind in MEASURES.items():
     _add_route(_name, _kind)
 
 
@@ -138,17 +147,26 @@ _ORDER = {"required": True, "content": {"application/json": {"schema": Order.mod
 async def start_job(request: Request) -> Response:
     """Run one computation on many stored graphs. Several results come as a list."""
     order = await uploads.json_body(request, Order)
-    if order.kind not in KINDS:
-        raise InputError(f"There is no such kind. Choose from {', '.join(KINDS)}.")
+    if order.kind not in MEASURES:
+        raise InputError(f"There is no such kind. Choose from {', '.join(MEASURES)}.")
     if order.sizes and len(order.graphs) > 1:
         raise InputError("The sizes cut one graph into parts. Name only that one.")
-    kind = KINDS[order.kind].options
+    kind = MEASURES[order.kind].options
     if strays := order.options.keys() - {option.name for option in declared(kind)}:
         raise InputError(f"{min(strays)} is not an option. /docs lists them.")
     options = _checked(kind, order.options)
     sources = waiting.stored(request, order.graphs, options)
     work = Work(kind=order.kind, sources=sources, options=options, sizes=order.sizes)
     return await waiting.run(request, work, order.wait)
+
+
+@router.get("/graphs/{id}/nodes", response_class=Response, responses=schemas.PACKED)
+def get_nodes(request: Request, id: str) -> Response:
+    """A stored graph's labels and node table, which the client puts on packed results."""
+    graph = service_of(request).graphs.load(id)
+    table = {name: packing.as_plain(column) for name, column in graph.node_table.items()}
+    packing.write({"nodes": packing.as_plain(graph.nodes), "table": table}, content := BytesIO())
+    return Response(content.getvalue(), media_type=packing.MEDIA_TYPE)
 
 
 def _admit(request: Request) -> None:

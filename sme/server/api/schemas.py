@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 
 from sme import export
 from sme.core import packing
+from sme.results import result
+from sme.server.problems import Fix
 from sme.server.storage.graphs import ID_PATTERN, StoredGraph
 from sme.server.work.records import JobState
 
@@ -24,16 +26,28 @@ Wait = Annotated[
 Number = float | None  # null is past float64
 
 
-class View(BaseModel, extra="forbid"):
+class Download(BaseModel, extra="forbid"):
+    download: bool = Field(
+        False, description="Begin a CSV file with a byte-order mark, by which Excel knows UTF-8."
+    )
+
+
+class View(Download):
     """Which part of a ranking to show."""
 
     top: Count = Field(export.DEFAULT_TOP, description="The rows of the ranking to return.")
     all: bool = Field(False, description="Return the whole ranking.")
     offset: Count = Field(0, description="The rows to skip.")
     search: str | None = Field(
-        None, description="Only nodes with this in their label, in any case."
+        None, description="Only nodes with this in their label, whatever its case and accents."
     )
+    where: str | None = Field(None, description='Only nodes with "column=value" in the node table.')
+    lookup: str | None = Field(None, description="Only the node with this label.")
     subgraph: Count = Field(0, description="Add a drawing of so many top nodes, up to 500.")
+
+    def part(self, is_cut: bool = True) -> result.View:
+        top = self.top if is_cut and not self.all else None
+        return result.View(top, self.offset, self.search, self.where, self.lookup)
 
 
 class _Report(BaseModel, extra="allow"):
@@ -60,11 +74,21 @@ class _OfOneGraph(_Report):
     device: str
 
 
-class Row(_Report):
+class _Place(_Report):
     rank: int
-    node: Any
-    log_value: float
+    log_value: Number = Field(description="null if the value is 0.")
     value: Number
+    settled: bool = Field(description="If false, sampling error may have moved this rank.")
+    attributes: dict[str, Any] | None = Field(None, description="From the node table.")
+
+
+class Row(_Place):
+    node: Any
+
+
+class PairRow(_Place):
+    source: Any
+    target: Any
 
 
 class PlacedRow(Row):
@@ -77,14 +101,51 @@ class Drawing(_Report):
     edges: list[list[int]] = Field(description="Pairs of places in `nodes`.")
 
 
-class Centrality(_OfOneGraph):
-    error: float = Field(description="95% of nodes are within this error, relative to value − 1.")
-    certain_top: int
-    beta: float
+class _Ranking(_OfOneGraph):
+    measure: str
+    beta: float | None
+    alpha: float | None
+    error: float = Field(description="The relative error that 95% of the values stay within.")
+    certain_top: int = Field(description="How many leading ranks are settled.")
     notes: list[str]
+    fixes: list[Fix] = Field(description="What the notes suggest.")
+    count: int = Field(description="The rows of the whole ranking.")
+    columns: dict[str, list[str] | None] = Field(
+        description="Those of the node table, each with its values if they are few."
+    )
+    matches: int | None = Field(None, description="How many rows pass the filters, if any are set.")
+
+
+class Centrality(_Ranking):
     ranking: list[Row]
-    matches: int | None = Field(None, description="With `search`: how many nodes match.")
     subgraph: Drawing | None = None
+
+
+class PairScores(_Ranking):
+    ranking: list[PairRow]
+
+
+class Scalar(_OfOneGraph):
+    measure: str
+    beta: float | None
+    value: Number
+    stderr: Number
+
+
+class Trace(_OfOneGraph):
+    functions: list[str]
+    value: Number | list[Number]
+    stderr: Number | list[Number]
+
+
+class Estimate(_OfOneGraph):
+    functions: list[str]
+    values: list[Any] = Field(description="With a list of functions, a row for each.")
+    tolerances: list[Any] = Field(description="The absolute tolerance of each value.")
+    error: Number | list[Number]
+    atol: Number | list[Number]
+    nodes: list[Any] | None = None
+    pairs: list[list[Any]] | None = Field(None, description="For entries, in place of `nodes`.")
 
 
 class Spectrogram(_OfOneGraph):
@@ -104,6 +165,7 @@ class HeatTrace(_OfOneGraph):
 
 
 class EstradaIndex(_OfOneGraph):
+    measure: str
     beta: float | list[float]
     value: Number | list[Number]
     stderr: Number | list[Number]
@@ -128,13 +190,13 @@ class Comparison(_Report):
     distances: list[list[float]]
 
 
+# Each has the name of the result that it reports.
 REPORTS: dict[str, Any] = {
-    "centrality": Centrality,
-    "spectrogram": Spectrogram,
-    "heat-trace": HeatTrace,
-    "estrada-index": EstradaIndex,
-    "features": Features,
-    "compare": Comparison,
+    report.__name__: report
+    for report in (
+        *(Centrality, PairScores, Scalar, EstradaIndex, Spectrogram, HeatTrace),
+        *(Trace, Estimate, Features, Comparison),
+    )
 }
 _ANY_REPORT: Any = functools.reduce(operator.or_, REPORTS.values())
 ANY_RESULT: Any = _ANY_REPORT | list[_ANY_REPORT] | StoredGraph
@@ -143,6 +205,7 @@ _FILE = {"schema": {"type": "string", "format": "binary"}}
 ACCEPTED: dict[int | str, dict[str, Any]] = {
     202: {"model": JobState, "description": "Not done yet. `Location` names the job."}
 }
+PACKED: dict[int | str, dict[str, Any]] = {200: {"content": {packing.MEDIA_TYPE: _FILE}}}
 _EVENT = {"type": "object", "properties": {"data": {"type": "string"}}, "required": ["data"]}
 EVENTS: dict[int | str, dict[str, Any]] = {
     200: {"content": {"text/event-stream": {"schema": _EVENT}}}

@@ -12,7 +12,7 @@ import sme
 from sme import kernels
 from sme.core.options import declared
 from sme.graphs import GraphOptions
-from sme.measures.registry import KINDS
+from sme.measures import registry
 from sme.server.work.records import UPLOAD, Source, Work
 
 # The other options of GraphOptions say how to read a file, and are spent once it is a graph.
@@ -28,7 +28,9 @@ def reading_options(work: Work) -> dict[str, Any]:
 
 def option_names(work: Work) -> set[str]:
     return (
-        set() if work.kind == UPLOAD else {each.name for each in fields(KINDS[work.kind].options)}
+        set()
+        if work.kind == UPLOAD
+        else {each.name for each in fields(registry.find(work.kind).options)}
     )
 
 
@@ -46,7 +48,7 @@ def task(work: Work) -> str:
 
 def result(work: Work, devices: object) -> str:
     """A result's file: a digest of the graphs, of every option's value and of where it runs."""
-    options = KINDS[work.kind].options(**work.options)
+    options = registry.find(work.kind).options(**work.options)
     values = {
         option.name: getattr(options, option.name)
         for option in declared(type(options))

@@ -7,17 +7,19 @@ from contextlib import suppress
 import numpy as np
 
 from sme.graphs import GraphOptions, read_stream
-from sme.measures.registry import KINDS
+from sme.measures import registry
 
 EXACT_NODES, SAMPLED_NODES = 40, 3000  # on either side of the switch to random probes
 EDGES_PER_NODE = 4
+# Between them these load every library and kernel.
+WARMED = "centrality", "spectrogram", "heat-trace", "estrada-index", "features"
 
 
 class WarmUp:
     """Only the first step, which a small request needs, may take cores from a running job."""
 
     def __init__(self) -> None:
-        self._steps = [(name, SAMPLED_NODES) for name in KINDS]
+        self._steps = [(name, SAMPLED_NODES) for name in WARMED]
         self._first = "centrality", EXACT_NODES
         self._steps.insert(0, self._first)
 
@@ -36,7 +38,7 @@ class WarmUp:
                 text = "".join(f"{u:.0f} {v:.0f}\n" for u, v in ends)
                 try:
                     graph = read_stream(io.BytesIO(text.encode()), "", GraphOptions())
-                    KINDS[name].run([graph], KINDS[name].options(progress=give_way))
+                    registry.find(name).run([graph], registry.find(name).options(progress=give_way))
                 except Exception:  # unless it was time to stop, a real job will report the fault
                     give_way()
                 del self._steps[0]

@@ -23,7 +23,7 @@ from typing import Any
 from sme import backends
 from sme.errors import DeviceError, LimitError, NotFoundError, ServerError, SmeError
 from sme.graphs import GraphOptions, read_stream
-from sme.measures.registry import KINDS
+from sme.measures import registry
 from sme.server.storage import disk, graphfile
 from sme.server.storage.loaded import Loaded
 from sme.server.work.warmup import WarmUp
@@ -80,8 +80,8 @@ class Tasks:
             options |= {"cluster": _cluster(scheduler)}
         with ExitStack() as files:
             options |= {name: files.enter_context(_opened(file)) for name, file in operands.items()}
-            chosen = KINDS[kind].options(**options, progress=self._report)
-            disk.save(KINDS[kind].run(graphs, chosen), Path(output))
+            chosen = registry.find(kind).options(**options, progress=self._report)
+            disk.save(registry.find(kind).run(graphs, chosen), Path(output))
 
     def answer(self, task: str, arguments: dict[str, Any]) -> None:
         self._phase = ""
@@ -164,6 +164,7 @@ def main(graph_memory: float) -> None:
                     others = state
         os._exit(0)
 
+    registry.every()  # now, before an upgrade can change the files under a running server
     tasks, warm_up = Tasks(send, graph_memory), WarmUp()
     threading.Thread(target=listen, daemon=True).start()
     send(ready=True)

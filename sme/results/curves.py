@@ -1,5 +1,6 @@
-"""The result of a spectrogram run."""
+"""Numbers along an axis: a histogram of eigenvalues, and a trace over time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from sme.core.arrays import FloatArray
 from sme.estimators.distributions import Distribution
 from sme.graphs import GraphSummary
 from sme.results import display
+from sme.results.result import WHOLE, Columns, Result, Values, View
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +20,7 @@ BAR_WIDTH = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Spectrogram(display.Printable):
+class Spectrogram(Result):
     """A histogram of eigenvalues.
 
     Attributes:
@@ -29,6 +31,8 @@ class Spectrogram(display.Printable):
         local: For each of them, the share of its spectral weight in each bin.
         distribution: All that is known of the spectrum, at a finer grain than the bins.
     """
+
+    shape_name = "curve"
 
     edges: FloatArray
     counts: FloatArray
@@ -52,7 +56,7 @@ class Spectrogram(display.Printable):
 
         return plots.spectrogram(self, ax, label)
 
-    def columns(self) -> dict[str, FloatArray]:
+    def columns(self, view: View = WHOLE) -> Columns:
         """A row for each bin."""
         local = {
             f"share of {node}": shares for node, shares in zip(self.nodes, self.local, strict=True)
@@ -65,6 +69,15 @@ class Spectrogram(display.Printable):
             **local,
         }
 
+    def report(self, ids: Sequence[str] = (), view: View = WHOLE) -> dict[str, Any]:
+        report = super().report(ids)
+        return {name: report[name] for name in report if name not in vars(self.distribution)}
+
+    def arrays(self) -> dict[str, Any]:
+        fields = super().arrays()
+        fields["nodes"] = np.fromiter(self.nodes, object)
+        return {**vars(fields.pop("distribution")), **fields}
+
     def describe(self) -> str:
         lines = [
             str(self.graph),
@@ -74,7 +87,7 @@ class Spectrogram(display.Printable):
             lines.append(f"The bins leave out {outside:,} of the eigenvalues.")
         return "\n".join(lines)
 
-    def table(self) -> str:
+    def table(self, count: int | None = None) -> str:
         """The `columns`, with a bar on a logarithmic scale."""
         columns = self.columns()
         bars = np.log1p(self.counts) * BAR_WIDTH / max(np.log1p(self.counts.max()), 1)
@@ -90,5 +103,31 @@ class Spectrogram(display.Printable):
             for low, high, count, error, *local, bar in zip(*columns.values(), bars, strict=True)
         ]
         return display.align(
-            [[*map(display.harmless, columns), "log scale"], *rows], text_column=len(columns)
+            [[*map(display.harmless, columns), "log scale"], *rows[:count]], len(columns)
         )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HeatTrace(Values, Result):
+    """The trace of exp(−t·L) at each of the `times`, with its standard error."""
+
+    shape_name = "curve"
+
+    times: FloatArray
+    values: FloatArray
+    stderr: FloatArray
+    probes: int
+    device: str
+    graph: GraphSummary
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the trace against time. Needs the extra `plot`."""
+        from sme import plots
+
+        return plots.heat_trace(self, ax)
+
+    def columns(self, view: View = WHOLE) -> Columns:
+        return {"time": self.times, "value": self.values, "stderr": self.stderr}
+
+    def describe(self) -> str:
+        return f"{self.graph}\nheat trace: {display.method(self.probes, self.device)}"
