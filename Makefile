@@ -4,12 +4,12 @@
 PYTHON ?= python3
 GRAPH ?= examples/tram.csv
 BENCHMARKS ?= race kernels peers published scaling accuracy
-REPORT ?= build/gpu-report.md
-DEVICE ?= gpu
-SIZES ?= full
-HOST_PYTHONS ?= 3.11 3.12 3.13
+REPORT := build/gpu-report.md
+DEVICE := gpu
+SIZES := full
+HOST_PYTHONS := 3.11 3.12 3.13
 # The large packages, which a GPU host tends to have. `make wheels` leaves them out.
-HOST_HAS ?= numpy scipy numba llvmlite pyarrow matplotlib contourpy fonttools kiwisolver pillow \
+HOST_HAS := numpy scipy numba llvmlite pyarrow matplotlib contourpy fonttools kiwisolver pillow \
 	nvidia-cusparse-cu12 nvidia-nvjitlink-cu12
 
 BIN := .venv/bin
@@ -24,7 +24,7 @@ OLDEST_TESTS := tests/test_versions.py tests/test_docs.py tests/test_networkx.py
 EMULATOR := .venv-fpga/lib/libintelocl_emu.so
 EMULATOR_PACKAGES := $(addsuffix ==2025.0.5,intel-opencl-fpga-emu-rt intel-opencl-rt intel-cmplr-lib-rt)
 
-.PHONY: run test test-devices test-oldest lint bench gpu wheels aocx emulator driver checkers browser
+.PHONY: run test test-devices test-oldest lint bench gpu wheels aocx emulator driver checkers browser firefox-and-nginx
 
 run: driver
 	$(BIN)/sme centrality "$(GRAPH)"
@@ -81,14 +81,15 @@ checkers:
 		&& test -f /usr/include/CL/cl_layer.h \
 		|| { $(call apt_install,oclgrind clang-15 libclc-15 opencl-c-headers); }
 
-# Without them the tests of the web page and of the proxy are skipped.
+# Without it the web page's tests are skipped.
 browser:
-	@missing=; for name in chromium firefox-esr nginx; do \
-		PATH=$$PATH:/usr/sbin command -v $$name >/dev/null || missing="$$missing $$name"; \
-	done; \
-	if [ -n "$$missing" ] && command -v apt-get >/dev/null; then \
-		$(call apt_install,$$missing) || echo "Not installed:$$missing."; \
-	fi
+	@command -v chromium >/dev/null || ! command -v apt-get >/dev/null \
+		|| { $(call apt_install,chromium); } || echo "Chromium was not installed."
+
+# Their tests are skipped too. `make test` leaves them out, since Debian starts nginx as a service.
+firefox-and-nginx:
+	@command -v firefox-esr >/dev/null && test -x /usr/sbin/nginx \
+		|| { $(call apt_install,firefox-esr nginx); }
 
 # An .icd file may outlast its driver, so sme is asked. It also runs without one.
 driver: .venv/.installed

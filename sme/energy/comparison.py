@@ -90,12 +90,10 @@ def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
     sensors, advice = ([], []) if log else find_sensors()
     choice = coverage.of_choice(options.sensors, sensors) if options.sensors else None
     chosen = in_new_process(functools.partial(_chosen, options.device), LISTING_SECONDS)
-    covered = {
-        device: coverage.of_log(device, log)
-        if log
-        else choice or coverage.of_device(device, sensors)
-        for device in chosen
-    }
+    if log:
+        covered = {device: coverage.of_log(device, log) for device in chosen}
+    else:
+        covered = {device: choice or coverage.of_device(device, sensors) for device in chosen}
     used = [each for each in sensors if any(each.name in own.names for own in covered.values())]
     job = Job(graph, options, options.repeats, _repeat_seconds(options, used))
     trials = list(_trials(chosen))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LEAST_RISE = 0.005  # of idle power, which drifts by more than this
+HEADER = "device", "method", "95% within", "set-up s", "s", "CPU s", "dynamic W", "J", "host J"
 
 
 @dataclass(frozen=True)
@@ -120,17 +121,6 @@ class EnergyReport(Printable):
         return "\n".join(lines)
 
     def table(self) -> str:
-        header = (
-            "device",
-            "method",
-            "95% within",
-            "set-up s",
-            "s",
-            "CPU s",
-            "dynamic W",
-            "J",
-            "host J",
-        )
         rows = [
             (
                 run.label,
@@ -146,7 +136,7 @@ class EnergyReport(Printable):
             for run in self.runs
         ]
         shown = slice(None if any(run.host_joules is not None for run in self.runs) else -1)
-        return align([row[shown] for row in (header, *rows)], 0)
+        return align([row[shown] for row in (HEADER, *rows)], 0)
 
     def to_dict(self) -> dict[str, Any]:
         """What `sme energy --json` prints. An error past float64 is None."""

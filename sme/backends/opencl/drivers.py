@@ -83,20 +83,16 @@ def _of_kind(kind: str) -> list[Found]:
             found.append((Fpga if kind == "fpga" else Device)(handle, name, _give_known_answer))
         except cl.Error as error:
             problem = f"it is busy, or does not answer ({error})"
-            driver = handle.platform.name
-            found.append(
-                DeviceInfo(f"An unnamed {kind.upper()}", kind, driver, None, False, problem)
-            )
+            found.append(_unusable(f"An unnamed {kind.upper()}", kind, problem))
     if kind == "gpu":
         listed = {device.vendor for device in found}
-        found += (
-            DeviceInfo(
-                f"The {vendor.name} GPU", kind, "no driver", None, False, vendor.why_unlisted()
-            )
-            for vendor in VENDORS
-            if vendor.name not in listed and vendor.has_card()
-        )
+        missed = (vendor for vendor in VENDORS if vendor.name not in listed and vendor.has_card())
+        found += (_unusable(f"The {each.name} GPU", kind, each.why_unlisted()) for each in missed)
     return sorted(found, key=lambda device: isinstance(device, Device) and device.is_integrated)
+
+
+def _unusable(name: str, kind: str, problem: str) -> DeviceInfo:
+    return DeviceInfo(name, kind, "not opened", None, float64=False, problem=problem)
 
 
 def _give_known_answer(device: Device) -> None:
