@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -15,6 +16,7 @@ import pydantic_core
 from numpy.typing import NDArray
 
 from sme.core.files import check_suffix, replace_file
+from sme.core.npz import write_npz
 from sme.errors import Fix, InputError, LeaveOut
 from sme.graphs import Graph, GraphLike, GraphOptions
 from sme.results import display
@@ -94,7 +96,7 @@ def write(
     elif suffix == ".npz":
         if view.top is not None:
             raise InputError("An .npz file holds every node. Leave out ", LeaveOut(top=...), ".")
-        write_npz(result, stream)
+        write_npz(to_arrays(result), stream)
     elif graphs and isinstance(result, Centrality):
         write_graphml(result, graphs[0], stream, view.top, options)
     else:
@@ -216,13 +218,19 @@ def write_graphml(
     from sme.graphs.write.graphml import write_graphml
 
     graph = result.own_graph(graph)
-    matrix = graph.matrix(options) if options and options.weighted else graph.adjacency
+    if not (options and options.weighted):
+        has_weights = graph.notes.has_weights and not graph.notes.fault
+        options = GraphOptions(weighted=has_weights, duplicates="max")
+    directed = result.graph.directed
+    options = replace(options, directed=directed, undirected=not directed)
+    matrix = graph.matrix(options, arcs=directed, signed=True)
     order = np.argsort(rows := result.top_rows(top))
     columns = {name: column[order] for name, column in result.columns(View(top)).items()}
-    write_graphml(stream, columns.pop("node"), matrix[rows[order]][:, rows[order]], columns)
+    part = matrix[rows[order]][:, rows[order]]
+    write_graphml(stream, columns.pop("node"), part, columns, directed)
 
 
-def write_npz(result: Result, stream: BinaryIO) -> None:
+def to_arrays(result: Result) -> dict[str, Any]:
     """Each array under its field's name, and the other fields as JSON in `facts`."""
     fields = result.arrays()
     arrays: dict[str, Any] = {
@@ -231,7 +239,7 @@ def write_npz(result: Result, stream: BinaryIO) -> None:
         if isinstance(value, np.ndarray)
     }
     arrays["facts"] = json.dumps({name: fields[name] for name in fields if name not in arrays})
-    np.savez(stream, **arrays)
+    return arrays
 
 
 def _without_pickle(array: NDArray[Any]) -> NDArray[Any]:

@@ -29,7 +29,7 @@ def features(
         result = compute_features([read(file, options)], options)[0]
         note(result.describe())
         if output.suffix.lower() == ".npz":
-            export.write_npz(result, stream)
+            export.write([export.Entry(result)], stream, ".npz")
         else:
             np.save(stream, result.values)
             if not np.array_equal(result.nodes, np.arange(len(result.nodes))):
