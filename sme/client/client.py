@@ -19,7 +19,7 @@ from sme.errors import InputError
 from sme.graphs import GraphLike, GraphOptions
 from sme.measures import registry
 from sme.measures.declaration import Measure, exposed
-from sme.measures.features import FeatureOptions, WalkOptions
+from sme.measures.features import FeatureOptions, WalkOptions, feature_arrays
 from sme.measures.spectral_distances import Comparable, compute_distances
 from sme.measures.spectrogram import DistanceOptions
 
@@ -70,8 +70,8 @@ class Client:
     @accepts(FeatureOptions)
     def node_features(self, graph: GraphLike | Sequence[GraphLike], options: FeatureOptions) -> Any:
         """As `sme.node_features`."""
-        found = orders.call(self.connection, registry.find("features"), graph, options)
-        return [each.values for each in found] if isinstance(found, list) else found.values
+        compute = partial(orders.call, self.connection, registry.find("features"))
+        return feature_arrays(graph, options, compute)
 
     @accepts(WalkOptions)
     def random_walk_returns(

@@ -12,6 +12,7 @@ from torch_geometric.typing import TensorFrame
 
 from sme.errors import InputError
 from sme.gnn.tensors import gather, to_numpy
+from sme.graphs import GraphOptions, as_graph
 from sme.sampling.edges import InEdges
 from sme.sampling.tables import Kind, Kinds, choose_kind, fitting_kinds
 from sme.sampling.types import EDGE, NODE, EdgeType, Type
@@ -25,13 +26,10 @@ def as_pyg(graph: Any) -> Data | HeteroData:
     if isinstance(graph, tuple):
         raise InputError("A (FeatureStore, GraphStore) pair is not supported. Pass a Data.")
     if not isinstance(graph, Data | HeteroData):
-        from sme.graphs import GraphOptions, as_graph
-
-        graph = as_graph(graph, GraphOptions())
-        if graph.is_directed:
-            raise InputError("The graph is directed. Pass a PyG Data, which keeps directions.")
-        matrix = graph.adjacency
-        targets, sources = matrix.tocoo().coords
+        read, options = as_graph(graph, GraphOptions()), GraphOptions(weighted=False)
+        matrix = read.matrix(options, arcs=True)
+        rows, columns = matrix.tocoo().coords
+        sources, targets = (columns, rows) if read.is_symmetric(options) else (rows, columns)
         edge_index = torch.from_numpy(np.array([sources, targets], np.int64))
         return Data(edge_index=edge_index, num_nodes=matrix.shape[0])
     if any("adj_t" in store or "adj" in store for store in graph.edge_stores):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch_geometric import loader as pyg
 from torch_geometric.data import HeteroData
 
@@ -15,7 +16,7 @@ from sme.gnn.attributes import as_pyg, count_nodes, edge_indices, store_of
 from sme.gnn.local import LocalLoader
 from sme.gnn.padding import extend, leading
 from sme.gnn.sampler import NeighborSampler, refuse
-from sme.gnn.tensors import to_numpy
+from sme.gnn.tensors import gather, to_numpy
 from sme.sampling.edges import check_pairs
 from sme.sampling.sizes import FixedSizeOptions
 from sme.sampling.types import EDGE, EdgeType
@@ -104,6 +105,9 @@ class LinkNeighborLoader(LocalLoader, pyg.LinkNeighborLoader):  # type: ignore[m
         super().__init__(source, seeds, count, filter_per_worker, feature_store, **kwargs)
         self.edge_label_index, self.edge_label = edge_label_index, edge_label
         self.input_id = input_id
+        self._link_tables = (
+            [] if input_id is not None else _link_tables(data, self._seed_type, links)
+        )
 
     @property
     def _has_triplets(self) -> bool:
@@ -114,7 +118,9 @@ class LinkNeighborLoader(LocalLoader, pyg.LinkNeighborLoader):  # type: ignore[m
 
     def _label(self, batch: Any, metadata: Any) -> None:
         links = store_of(batch, self._seed_type)
-        links.input_id = metadata[0]
+        links.input_id, whole = metadata[0], store_of(self.data, self._seed_type)
+        for key in self._link_tables:  # negatives that are drawn here have no rows
+            setattr(links, key, None if self.neg_sampling else gather(whole[key], metadata[0]))
         if not self._has_triplets:
             links.edge_label_index, links.edge_label = metadata[1:3]
             return
@@ -137,8 +143,8 @@ class LinkNeighborLoader(LocalLoader, pyg.LinkNeighborLoader):  # type: ignore[m
             links.edge_label_index = torch.stack(
                 [extend(r, most, e.num_nodes - 1) for r, e in rows]
             )
-            if "edge_label" in links:
-                links.edge_label = extend(links.edge_label, most, 0)
+            for key in (key for key in ("edge_label", *self._link_tables) if key in links):
+                links[key] = extend(links[key], most, 0)
         links.links_mask = leading(real, most, batch)
 
 
@@ -159,6 +165,17 @@ def _typed(data: Any, given: Any) -> tuple[EdgeType, IntArray]:
         raise InputError(f"The graph has no edges {name if name != EDGE else ''}. Pass the links.")
     counts = count_nodes(data, name[0]), count_nodes(data, name[-1])
     return name, check_pairs("edge_label_index", np.asarray(to_numpy(given)), *counts)
+
+
+def _link_tables(data: Any, name: EdgeType, links: Tensor) -> list[str]:
+    """The attributes `link_…` that have a row for each link, if those are the data's own."""
+    store = data if name == EDGE else dict(data.edge_items()).get(name, {})
+    if "edge_label_index" not in store or not links.equal(store["edge_label_index"].cpu().long()):
+        return []
+    named = (
+        key for key, value in store.items() if key.startswith("link_") and torch.is_tensor(value)
+    )
+    return [key for key in named if store[key].shape[:1] == links.shape[1:]]
 
 
 def _is_type(value: Any) -> bool:

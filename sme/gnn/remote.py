@@ -26,7 +26,7 @@ from sme.gnn.tensors import as_weights, to_numpy, to_torch
 from sme.sampling.neighbours import NeighborOptions
 from sme.sampling.samples import Edges, Nodes, Sample
 from sme.sampling.sizes import FixedSizeOptions
-from sme.sampling.tables import NAME_PATTERN, Kind, Kinds, tables_id
+from sme.sampling.tables import NAME_PATTERN, WALK_WEIGHTS, Kind, Kinds, tables_id
 from sme.sampling.types import EDGE, NODE
 
 UNSUPPORTED = (
@@ -152,6 +152,8 @@ class RemoteNeighborLoader(SeedLoader):
         self._rest_kinds = {key: kind for key, kind in kinds.items() if key not in arrays}
         if table := WEIGHTS.get(self._rest_kinds.get(weights or "", "graph")):
             arrays[table], weights = as_weights(data[weights]), table
+        if "edge_weight" in self._rest_kinds:
+            arrays[WALK_WEIGHTS] = as_weights(data.edge_weight)
 
         graph = self._connection.store(edges.undirected(), keep=True)
         with tempfile.TemporaryFile() as file:
@@ -189,7 +191,7 @@ class RemoteNeighborLoader(SeedLoader):
         edges = Edges(*(fields.pop(key, None) for key in Edges._fields))
         out = as_output(Sample({NODE: nodes}, {EDGE: edges}))
         batch = assemble(self._rest, {NODE: self._rest_kinds}, out)
-        for key in (key for key in fields if key not in WEIGHTS.values()):
+        for key in (key for key in fields if key not in (*WEIGHTS.values(), WALK_WEIGHTS)):
             batch[key] = to_torch(fields[key])
         return self._complete(batch, {NODE: self._kinds}, [self._input_ids[draw.items]], draw.seed)
 

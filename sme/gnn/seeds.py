@@ -1,6 +1,6 @@
 """What the loaders share whose batches grow from seeds: from a sample to a finished batch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,7 @@ class SeedLoader(Loader):
 
     transform: Callable[[Any], Any] | None
     _seed_type: Any = NODE
+    _link_tables: Sequence[str] = ()  # attributes with a row for each input
 
     def __init__(self, source: Mapping[str, Any], num_inputs: int, **kwargs: Any) -> None:
         if kwargs.get("shuffle") and not num_inputs:
@@ -116,7 +117,8 @@ class SeedLoader(Loader):
                 size.require_room(own[0], "seeds", name)
         # Kept from batch to batch, for one may have as many nodes as edges by chance.
         known = {name: {**self._added_kinds.get(name, {}), **layout[name]} for name in layout}
-        self._added_kinds = layout_of(batch, {name: {**known[name], **OWN_KINDS} for name in known})
+        own_kinds: Kinds = {**OWN_KINDS, **dict.fromkeys(self._link_tables, "graph")}
+        self._added_kinds = layout_of(batch, {name: {**known[name], **own_kinds} for name in known})
         hops = {name: np.repeat(np.arange(len(own)), own) for name, own in counts.items()}
         for name in hops:  # as an attribute, they follow the nodes that stay
             store_of(batch, name)[HOPS], self._added_kinds[name][HOPS] = hops[name], "node"

@@ -4,41 +4,44 @@ A small graph is solved on the host, without opening a device, so that a data se
 in any worker process.
 """
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from torch_geometric.transforms import BaseTransform
 
-from sme.backends.session import Session
 from sme.backends.threads import serial_blas
-from sme.core.arrays import FloatArray, IntArray
+from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.errors import InputError
 from sme.estimators.features import dense
-from sme.estimators.features.log_centrality import log_centralities, squashed
-from sme.estimators.features.returns import mixed_returns, step_mixes
-from sme.graphs import GraphOptions, as_graph
-from sme.graphs.convert.objects import from_pyg
-from sme.graphs.sparse import canonical
-from sme.graphs.weights import Unusable
-from sme.measures.features import FeatureOptions, WalkOptions, check_table
+from sme.estimators.features.log_centrality import components, log_centralities, squashed
+from sme.gnn.attributes import edge_indices, store_of
+from sme.gnn.flat import Flat
+from sme.graphs import as_graph
+from sme.measures.features import (
+    FeatureOptions,
+    WalkOptions,
+    check_table,
+    listed_arcs,
+    random_walk_returns,
+    summed,
+)
 from sme.measures.options import RunOptions
 
 UNTHREADED_SIZE = 64  # BLAS starts no threads for such products, and holding it back takes time
 DENSE_SIZE = 300  # up to this many nodes, dense products beat setting up sparse ones
 HOST_SIZE = 512  # up to this many, a device would gain too little to be worth starting
-SYMMETRY = 1e-6  # an arc and its mirror image whose weights are this close differ by rounding
-_UNWEIGHTED = GraphOptions()
+
+Chosen = TypeVar("Chosen", bound=RunOptions)
 
 
 class AddRandomWalkPE(BaseTransform):  # type: ignore[misc]
     """Add each node's chances of being back after 1, 2, … `walk_length` random steps.
 
     It takes the place of PyG's transform of this name. A step follows an outgoing arc, chosen in
-    proportion to `edge_weight` if there is one.
+    proportion to `edge_weight` if there is one. In `HeteroData`, walks cross the types.
 
     Args:
         walk_length: The number of columns.
@@ -59,10 +62,14 @@ class AddRandomWalkPE(BaseTransform):  # type: ignore[misc]
         self.walk_length, self.attr_name = self._options.walk_length, attr_name
 
     def forward(self, data: Any) -> Any:
-        size, ends, weights = _arcs(data)
+        flat = Flat(data)
+        size, ends, weights = listed_arcs(flat.data, self._options)
         check_table(size, self.walk_length)
         solve = self._small if size <= DENSE_SIZE else self._large
-        return _attach(data, solve(size, ends, weights), self.attr_name)
+        columns = solve(size, ends, weights)
+        for name, rows in flat.rows.items():
+            _attach(data, name, columns[rows], self.attr_name)
+        return data
 
     def _small(self, size: int, ends: IntArray, weights: FloatArray) -> FloatArray:
         sources, targets = ends
@@ -73,11 +80,8 @@ class AddRandomWalkPE(BaseTransform):  # type: ignore[misc]
             return dense.power_diagonals(steps, self.walk_length)
 
     def _large(self, size: int, ends: IntArray, weights: FloatArray) -> FloatArray:
-        matrix = canonical("The graph", csr_array((weights, tuple(ends)), shape=(size, size)))
-        directed = (abs(matrix - matrix.T) > SYMMETRY * matrix).nnz > 0
-        mixes = [step_mixes(self.walk_length)]
-        with _session(self._options, size) as session:
-            return mixed_returns(matrix, mixes, self._options.rtol, session, directed).values
+        options = _placed(replace(self._options, weighted=True), size)
+        return np.asarray(random_walk_returns(summed(size, ends, weights), **vars(options)))
 
     def __repr__(self) -> str:
         return _describe(self, self._options, walk_length=self.walk_length)
@@ -99,63 +103,47 @@ class AddSubgraphCentrality(BaseTransform):  # type: ignore[misc]
         self.beta, self.attr_name = self._options.columns["centrality"], attr_name
 
     def forward(self, data: Any) -> Any:
-        options = self._options
-        matrix = as_graph(_homogeneous(data), options).matrix(options)
-        size = matrix.shape[0]
-        logs: FloatArray = np.array(np.nan)
-        if 0 < size <= HOST_SIZE:
-            with serial_blas():
-                logs = dense.log_exp_diagonals(matrix.toarray(), self.beta)
-        if np.isnan(logs).any():
-            with _session(options, size) as session:
-                logs = log_centralities(matrix, self.beta, options.rtol, session).values
-        if not options.raw:
-            owners = np.zeros(len(logs), int) if data.batch is None else data.batch.cpu().numpy()
-            logs = squashed(logs, owners)
-            if self.attr_name is None and data.x is not None:
-                logs *= _typical_entries(_features(data), owners)[owners, None]
-        return _attach(data, logs, self.attr_name)
+        options, flat = self._options, Flat(data, self._options.weight)
+        matrix = as_graph(flat.data, options).matrix(options)
+        logs = _log_centralities(matrix, self.beta, options)
+        owners = components(matrix)
+        columns = logs if options.raw else squashed(logs, owners)
+        for name, rows in flat.rows.items():
+            own, store = columns[rows], store_of(data, name)
+            if not options.raw and self.attr_name is None and "x" in store:
+                own = own * _typical_entries(_features(store), owners[rows])[owners[rows], None]
+            _attach(data, name, own, self.attr_name)
+        return data
 
     def __repr__(self) -> str:
         return _describe(self, self._options, beta=self.beta.tolist())
 
 
-def _session(options: RunOptions, size: int) -> AbstractContextManager[Session]:
+def _placed(options: Chosen, size: int) -> Chosen:
     on_host = options.device is None and size <= HOST_SIZE
-    return (replace(options, device="scipy") if on_host else options).session()
+    return replace(options, device="scipy") if on_host else options
 
 
-def _homogeneous(data: Any) -> Any:
-    if not hasattr(data, "edge_index"):
-        raise InputError(
-            f"A {type(data).__name__} has no single edge_index. Pass a Data; for a heterogeneous "
-            "graph, call to_homogeneous() first."
-        )
-    return data
+def _log_centralities(matrix: Matrix, betas: FloatArray, options: FeatureOptions) -> FloatArray:
+    if 0 < (size := matrix.shape[0]) <= HOST_SIZE:
+        with serial_blas():
+            logs = dense.log_exp_diagonals(matrix.toarray(), betas)
+        if not np.isnan(logs).any():
+            return logs
+    with _placed(options, size).session() as session:
+        return log_centralities(matrix, betas, options.rtol, session).values
 
 
-def _arcs(data: Any) -> tuple[int, IntArray, FloatArray]:
-    """The number of nodes, the rows of sources and targets, and weights of at most 1."""
-    edges = from_pyg(_homogeneous(data), _UNWEIGHTED)
-    if data.edge_weight is None:
-        return len(edges.nodes), edges.ends.T, np.ones(len(edges.ends))
-    if isinstance(edges.weights, Unusable):
-        raise InputError(f"{edges.weights.cause}. Fix it, or leave out edge_weight.")
-    if (edges.weights < 0).any():
-        raise InputError(f"{edges.origin}: a weight is negative. Fix it, or leave out edge_weight.")
-    return len(edges.nodes), edges.ends.T, edges.weights / (edges.weights.max(initial=0) or 1)
-
-
-def _features(data: Any) -> torch.Tensor:
+def _features(store: Any) -> torch.Tensor:
     try:
-        x = torch.as_tensor(data.x)
+        x = torch.as_tensor(store.x)
     except (TypeError, ValueError) as error:
         raise InputError("x is no table of numbers. Make it one, or pass an attr_name.") from error
     return x[:, None] if x.dim() == 1 else x
 
 
 def _typical_entries(x: torch.Tensor, owners: IntArray) -> FloatArray:
-    """Each graph's root mean square of nonzero entries: columns far above would drown the rest."""
+    """Each component's root mean square of nonzero entries. Larger columns would drown them."""
     x = x.detach().nan_to_num(0, 0, 0)
     x = x if x.is_floating_point() else x.float()
     norms = torch.linalg.vector_norm(x, dim=1, dtype=torch.float64).cpu().numpy()
@@ -163,15 +151,19 @@ def _typical_entries(x: torch.Tensor, owners: IntArray) -> FloatArray:
     return np.where(counts, np.sqrt(np.bincount(owners, norms**2) / counts.clip(1)), 1)
 
 
-def _attach(data: Any, features: FloatArray, attr_name: str | None) -> Any:
-    columns = torch.from_numpy(np.ascontiguousarray(features, np.float32))
-    if attr_name is not None or data.x is None:
-        data[attr_name or "x"] = columns.to(data.edge_index.device)
-        return data
-    x = _features(data)
+def _attach(data: Any, name: str, features: FloatArray, attr_name: str | None) -> None:
+    store, columns = store_of(data, name), _as_tensor(features, data)
+    if attr_name is not None or "x" not in store:
+        store[attr_name or "x"] = columns
+        return
+    x = _features(store)
     dtype = x.dtype if x.is_floating_point() else columns.dtype  # integers would round them to 0
-    data.x = torch.cat([x.to(dtype), columns.to(x.device, dtype)], dim=-1)
-    return data
+    store.x = torch.cat([x.to(dtype), columns.to(x.device, dtype)], dim=-1)
+
+
+def _as_tensor(features: FloatArray, data: Any) -> torch.Tensor:
+    device = next(iter(edge_indices(data).values())).device
+    return torch.from_numpy(np.ascontiguousarray(features, np.float32)).to(device)
 
 
 def _describe(transform: Any, options: object, **leading: object) -> str:

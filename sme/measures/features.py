@@ -1,23 +1,26 @@
 """Structural features of each node, for learning on graphs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
 from sme.backends.session import Session
-from sme.core.arrays import FloatArray, Matrix
+from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.core.options import accepts
 from sme.errors import InputError, LimitError
-from sme.estimators.features.log_centrality import log_centralities, squashed
+from sme.estimators.features.log_centrality import components, log_centralities, squashed
 from sme.estimators.features.powers import Diagonals
 from sme.estimators.features.returns import heat_mixes, mixed_returns, step_mixes
-from sme.graphs import Graph, GraphLike, GraphSummary
+from sme.graphs import Graph, GraphLike, GraphOptions, GraphSummary, as_graph
+from sme.graphs.convert.objects import from_pyg
 from sme.graphs.labels import Labels
-from sme.graphs.sets import for_each, side_by_side
+from sme.graphs.sets import side_by_side
+from sme.graphs.weights import Unusable
 from sme.measures.declaration import Measure
 from sme.measures.options import RunOptions
 from sme.results import display
@@ -117,7 +120,7 @@ class Features(Result):
         return display.align([header, *([name, *(f"{x:.4g}" for x in r)] for name, r in rows)], 0)
 
 
-Compute = Callable[[list[Graph], FeatureOptions], list[Features]]
+Compute = Callable[[Any, FeatureOptions], Any]  # the features of a graph, or of each in a list
 
 
 @accepts(FeatureOptions)
@@ -132,7 +135,7 @@ def node_features(graph: GraphLike | Sequence[GraphLike], options: FeatureOption
     >>> node_features(edge, ["random_walk", "heat"], walk_length=2, times=1)[0].round(3)
     array([0.   , 1.   , 0.568], dtype=float32)
     """
-    return feature_arrays(graph, options, compute_features)
+    return feature_arrays(graph, options, FEATURES.call)
 
 
 @accepts(WalkOptions)
@@ -147,36 +150,83 @@ def random_walk_returns(graph: GraphLike | Sequence[GraphLike], options: WalkOpt
     Reference: Dwivedi et al., "Graph Neural Networks with Learnable Structural and Positional
     Representations", ICLR 2022.
     """
-    return feature_arrays(graph, FeatureOptions(["random_walk"], **vars(options)), compute_features)
+    return feature_arrays(graph, FeatureOptions(["random_walk"], **vars(options)), FEATURES.call)
 
 
 def feature_arrays(
     given: GraphLike | Sequence[GraphLike], options: FeatureOptions, compute: Compute
 ) -> Any:
     """The plain array for a graph, or a list of them for a list of graphs."""
-    return for_each(
-        given, options, lambda graphs, _: [found.values for found in compute(graphs, options)]
-    )
+    is_list = isinstance(given, Sequence) and not isinstance(given, str)
+    graphs: Any = given if is_list else [given]
+    walks: list[Kind] = [kind for kind in options.columns if kind != "centrality"]
+    if not (walks and any(_is_listed(graph, options) for graph in graphs)):
+        found = compute(given, options)
+        return [each.values for each in found] if isinstance(found, list) else found.values
+
+    # A walk takes a PyG graph as its transform does, and centrality as every other measure does.
+    matrices = [_walked(graph, options) for graph in graphs]
+    plain = replace(options, kinds=walks, weighted=True, weight=None, undirected=False)
+    arrays = [each.values for each in compute(matrices, plain)]
+    if "centrality" in (kinds := list(options.columns)):
+        before = sum(len(options.columns[kind]) for kind in kinds[: kinds.index("centrality")])
+        logs = compute(graphs, replace(options, kinds=["centrality"]))
+        arrays = [
+            np.hstack([own[:, :before], more.values, own[:, before:]])
+            for own, more in zip(arrays, logs, strict=True)
+        ]
+    return arrays if is_list else arrays[0]
+
+
+def _is_listed(graph: Any, options: GraphOptions) -> bool:
+    return hasattr(graph, "edge_index") and not (options.duplicates or options.undirected)
+
+
+def _walked(graph: Any, options: GraphOptions) -> Matrix:
+    if _is_listed(graph, options):
+        return summed(*listed_arcs(graph, options))
+    return as_graph(graph, options).matrix(options, arcs=True)
+
+
+def listed_arcs(data: Any, options: GraphOptions) -> tuple[int, IntArray, FloatArray]:
+    """A PyG graph as messages cross it: its size, its `edge_index`, and any `edge_weight`."""
+    edges = from_pyg(data, options)
+    size, ends, weights = len(edges.nodes), edges.ends.T, edges.weights
+    has_weights = getattr(data, "edge_weight", None) is not None
+    if not (has_weights if options.weighted is None else options.weighted):
+        return size, ends, np.ones(ends.shape[1])
+    if isinstance(weights, Unusable):
+        raise InputError(f"{weights.cause}. Fix it, or leave out edge_weight.")
+    if (weights < 0).any():
+        edge = tuple(edges.ends[weights.argmin()].tolist())
+        cause = f"{edges.origin}, edge {edge}: the weight is negative"
+        raise InputError(f"{cause}. Fix it, or leave out edge_weight.")
+    return size, ends, weights / (weights.max(initial=0) or 1)  # so that no sum overflows
+
+
+def summed(size: int, ends: IntArray, weights: FloatArray) -> Matrix:
+    """The matrix in which an arc counts as often as it is listed."""
+    matrix: Matrix = csr_array((weights, tuple(ends)), shape=(size, size), dtype=float)
+    return matrix
 
 
 def compute_features(graphs: list[Graph], options: FeatureOptions) -> list[Features]:
     columns, sizes = options.columns, [graph.num_nodes for graph in graphs]
     names = [f"{kind}_{setting:g}" for kind in columns for setting in columns[kind]]
     check_table(sum(sizes), len(names))
-    matrix = side_by_side([graph.matrix(options) for graph in graphs])
     found: dict[Kind, Diagonals] = {}
     with options.session() as session:
         if "centrality" in columns:
+            matrix = side_by_side([graph.matrix(options) for graph in graphs])
             logs = log_centralities(matrix, columns["centrality"], options.rtol, session)
-            owners = np.repeat(np.arange(len(sizes)), sizes)
-            scaled = logs.values if options.raw else squashed(logs.values, owners)
+            scaled = logs.values if options.raw else squashed(logs.values, components(matrix))
             found["centrality"] = logs._replace(values=scaled)
-        found |= _walk_kinds(matrix, options, session)
+        found |= _walk_kinds(graphs, options, session)
     values = np.hstack([found[kind].values for kind in columns], dtype=np.float32)
     error = max(each.error for each in found.values())
     facts = names, error, max(each.num_probes for each in found.values()), session.backend.name
     return [
-        Features(graph.nodes, values[first:stop], *facts, graph.summary(options))
+        Features(graph.nodes, values[first:stop], *facts, graph.summary(options, arcs=True))
         for graph, (first, stop) in zip(graphs, pairwise(accumulate(sizes, initial=0)), strict=True)
     ]
 
@@ -189,7 +239,9 @@ def check_table(num_nodes: int, num_columns: int) -> None:
         )
 
 
-def _walk_kinds(matrix: Matrix, options: FeatureOptions, session: Session) -> dict[Kind, Diagonals]:
+def _walk_kinds(
+    graphs: list[Graph], options: FeatureOptions, session: Session
+) -> dict[Kind, Diagonals]:
     """The kinds that share one walk of the probes."""
     mixes: dict[Kind, FloatArray] = {
         kind: heat_mixes(settings) if kind == "heat" else step_mixes(len(settings))
@@ -198,7 +250,9 @@ def _walk_kinds(matrix: Matrix, options: FeatureOptions, session: Session) -> di
     }
     if not mixes:
         return {}
-    found = mixed_returns(matrix, list(mixes.values()), options.rtol, session)
+    matrix = side_by_side([graph.matrix(options, arcs=True) for graph in graphs])
+    directed = not all(graph.is_symmetric(options) for graph in graphs)
+    found = mixed_returns(matrix, list(mixes.values()), options.rtol, session, directed)
     parts = np.split(found.values, list(accumulate(map(len, mixes.values())))[:-1], axis=1)
     by_kind = {kind: found._replace(values=part) for kind, part in zip(mixes, parts, strict=True)}
     if "heat" in by_kind:  # as in `heat_trace`, an isolated node keeps its heat
@@ -213,4 +267,5 @@ FEATURES = Measure(
     FeatureOptions,
     Features,
     lambda networks, options: compute_features([each.graph for each in networks], options),
+    arcs="optional",  # for the walks; centrality refuses them
 )

@@ -9,6 +9,7 @@ Kind: TypeAlias = Literal["node", "edge", "graph"]
 Kinds: TypeAlias = Mapping[str, Kind]
 
 NAME_PATTERN = "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"  # of a set of tables: safe in an address
+WALK_WEIGHTS = "edge_walk_weights"  # stands for an edge_weight that cannot be sent as it is
 # PyG's layers read these names, so another length is a mistake.
 FIXED_KINDS: Kinds = {"x": "node", "edge_attr": "edge", "edge_weight": "edge"}
 # Where there are as many nodes as edges, a word of the name decides. Edges are asked first.

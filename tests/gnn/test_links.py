@@ -97,6 +97,15 @@ def test_fixed_sizes_pad_the_links(data, typed, has_types, negatives):
     assert len(shapes) == 1
 
 
+def test_attributes_of_links_follow_them(data):
+    data.edge_label_index = data.edge_index[:, :200].flip(0)
+    data.link_ends, size = data.edge_label_index.T, FixedSizeOptions(201, 999)
+    options = {"edge_label_index": data.edge_label_index, "batch_size": 64, "shuffle": True}
+    for batch in LinkNeighborLoader(data, [2], fixed_size=size, **options):
+        assert batch.link_ends.equal(batch.y[batch.edge_label_index].T)
+    assert "link_ends" not in LinkNeighborLoader(data, [2], neg_sampling="binary", **options)([0])
+
+
 def test_trimming_keeps_every_end_or_says_so(data):
     def first(num_nodes):
         size = FixedSizeOptions(num_nodes, 20, oversize="trim")

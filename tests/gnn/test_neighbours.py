@@ -172,6 +172,7 @@ def test_weights_of_nodes_and_centrality(data):
 
 def test_any_graph_will_do():
     assert first(NeighborLoader(nx.path_graph(4), [-1], [1])).n_id.tolist() == [1, 0, 2]
+    assert first(NeighborLoader(nx.path_graph(4, nx.DiGraph), [-1], [1])).n_id.tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -205,5 +206,3 @@ def test_seeds_as_pygs_pair_and_input_without_an_answer(data):
     assert batch.n_id[:2].tolist() == [1, 5]
     with pytest.raises(sme.InputError, match="input_nodes"):
         NeighborLoader(data, [2], torch.zeros(200, dtype=torch.bool), shuffle=True)
-    with pytest.raises(sme.InputError, match="Pass a PyG Data"):
-        NeighborLoader(nx.DiGraph([(0, 1), (1, 2)]), [2])

@@ -3,11 +3,19 @@ import re
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import torch
+from torch_geometric.data import Data
 
 import sme
-from sme.gnn import FixedSizeOptions, NeighborLoader, RemoteNeighborLoader
+from sme.gnn import (
+    AddRandomWalkPE,
+    AddSubgraphCentrality,
+    FixedSizeOptions,
+    NeighborLoader,
+    RemoteNeighborLoader,
+)
 from tests.processes import serving
 
 
@@ -84,6 +92,34 @@ def test_batches_carry_centrality_and_tables_are_kept_apart(server, data):
     server.http.delete(f"/v1/graphs/{first.graph}").raise_for_status()
     with pytest.raises(sme.SmeError, match="no graph"):
         list(second)
+
+
+@pytest.mark.parametrize(
+    ("ends", "weights"),
+    [
+        ([[0, 1, 2], [1, 2, 0]], None),
+        ([[0, 1, 2, 2, 0, 1], [1, 2, 0, 2, 1, 0]], None),
+        ([[0, 1, 2, 1], [1, 2, 0, 0]], torch.tensor([1.0, 2, 3, 4])),
+        ([[0, 1, 2, 1], [1, 2, 0, 0]], torch.tensor([4.0, 1, 3, 0]).bfloat16()),
+    ],
+)
+def test_the_servers_features_are_the_transforms(server, ends, weights):
+    data = Data(edge_index=torch.tensor(ends), edge_weight=weights, num_nodes=3)
+    kinds = ["random_walk", "centrality"]
+    [batch] = RemoteNeighborLoader(server.url, data, [0], features=kinds, batch_size=3)
+    walks = AddRandomWalkPE(16)(data).random_walk_pe
+    torch.testing.assert_close(batch.random_walk, walks)
+    torch.testing.assert_close(sme.Client(server.url).random_walk_returns(data), walks.numpy())
+    wanted = AddSubgraphCentrality(undirected=True)(data).subgraph_centrality
+    torch.testing.assert_close(batch.centrality, wanted)
+    assert len(ends[0]) > 3 or batch.random_walk[0, :3].tolist() == [0, 0, 1]
+
+
+def test_deleted_tables_stay_mapped_nowhere(server, data):
+    loader = RemoteNeighborLoader(server.url, data, [1], tables="brief")
+    server.http.delete(f"/v1/graphs/{loader.graph}/tables/brief").raise_for_status()
+    maps = psutil.Process(server.process.pid).memory_maps()
+    assert not [each.path for each in maps if "attachment" in each.path]
 
 
 def test_teammates_train_without_the_data_by_names(server, data, plain):

@@ -116,6 +116,36 @@ def test_centrality_is_the_librarys_for_each_graph_and_for_their_batch():
     assert_allclose(transform(Batch.from_data_list(graphs)).subgraph_centrality, expected, 1e-4)
 
 
+@pytest.mark.parametrize("attr_name", ["new", None])
+def test_an_unrelated_component_changes_no_feature(attr_name):
+    alone = as_data(nx.cycle_graph(6), x=torch.ones(6, 1))
+    x = torch.cat([alone.x, torch.full((20, 1), 9.0)])
+    joined = as_data(nx.disjoint_union(nx.cycle_graph(6), nx.complete_graph(20)), x=x)
+    one, other = (AddSubgraphCentrality(1, attr_name)(g)[attr_name or "x"] for g in (alone, joined))
+    assert_allclose(other[:6], one, rtol=1e-6)
+    assert_allclose([one[0, -1], node_features(joined, "centrality", beta=1)[0, 0]], 0.452, 1e-3)
+
+
+@pytest.mark.parametrize("weights", [None, torch.tensor([1.0, 2, 3, 3, 5, 5, 4])])
+def test_the_library_walks_a_doubled_edge_as_the_transform_does(weights):
+    ends = torch.tensor([[0, 0, 1, 1, 1, 2, 2], [1, 1, 0, 0, 2, 1, 2]])
+    data = Data(edge_index=ends, edge_weight=weights, num_nodes=3)
+    assert_allclose(random_walk_returns(data, 4), encode(data, 4), rtol=1e-6)
+    assert random_walk_returns(data, 2, weighted=False)[0, 1] == pytest.approx(2 / 3)
+    [every, _] = node_features([data, GRAPHS[0]], ["heat", "centrality", "random_walk"])
+    assert_allclose(every[:, 3:6], AddSubgraphCentrality()(data).subgraph_centrality, rtol=1e-6)
+    assert_allclose(every[:, 6:], encode(data), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "transform", [AddRandomWalkPE(4, "new"), AddSubgraphCentrality(None, "new", undirected=True)]
+)
+def test_types_get_the_features_of_the_one_graph(typed, transform):
+    found, whole = transform(typed), transform(typed.to_homogeneous())
+    torch.testing.assert_close(torch.cat([store.new for store in found.node_stores]), whole.new)
+    assert "new" not in typed["user"]
+
+
 def test_centrality_takes_the_librarys_options():
     arc = Data(edge_index=torch.tensor([[0], [1]]), edge_weight=torch.tensor([5.0]), num_nodes=2)
     transform = AddSubgraphCentrality(1, "logs", raw=True, weighted=True, undirected=True)
@@ -147,7 +177,7 @@ class TestBoth:
         [
             (Data(num_nodes=2), "no edge_index"),
             (Data(edge_index=torch.tensor([[0], [2]]), num_nodes=2), r"range\(2\)"),
-            (HeteroData(), "to_homogeneous"),
+            (HeteroData(), "no edge_index"),
         ],
     )
     def test_bad_graphs(self, transform, data, message):

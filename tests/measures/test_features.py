@@ -30,7 +30,9 @@ def exact_logs(matrix, betas=BETAS):
 def exact_features(graph, weight=None):
     matrix = adjacency(graph, weight)
     logs = exact_logs(matrix)
-    parts = logs / (1 + logs.max(axis=0)), exact_returns(matrix), exact_heat(graph, TIMES, weight)
+    labels = sp.csgraph.connected_components(matrix)[1]
+    largest = np.array([logs[labels == label].max(axis=0) for label in labels])
+    parts = logs / (1 + largest), exact_returns(matrix), exact_heat(graph, TIMES, weight)
     return np.hstack(parts)
 
 

@@ -1,6 +1,7 @@
 """Log subgraph centrality at several β, as features."""
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Matrix
@@ -34,8 +35,13 @@ def log_centralities(matrix: Matrix, betas: FloatArray, rtol: float, session: Se
     return Diagonals(logs, error, num_probes)
 
 
+def components(matrix: Matrix) -> IntArray:
+    """Each node's connected component."""
+    return np.asarray(connected_components(matrix, directed=False)[1])
+
+
 def squashed(logs: FloatArray, owners: IntArray) -> FloatArray:
-    """Bring each column into [0, 1): divide it by 1 + its largest value in the node's own graph.
+    """Bring each column into [0, 1): divide it by 1 + its largest value in the node's component.
 
     Unlike standardising, this loses nothing and blows up no noise. Two graphs whose nodes are
     all alike still differ.

@@ -1,6 +1,9 @@
 """Draw the mini-batches that requests ask for, from graphs that stay ready between them."""
 
 import functools
+import io
+import json
+from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,19 +11,24 @@ import numpy as np
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, StrictInt, create_model
+from scipy.sparse import save_npz
 
 from sme.core import packing
 from sme.core.arrays import FloatArray, IntArray
 from sme.core.options import declared
-from sme.errors import InputError, LimitError
+from sme.errors import InputError, LimitError, from_problem
 from sme.measures.features import Kind as FeatureKind
+from sme.measures.features import summed
 from sme.sampling.edges import MAX_COUNT, InEdges
 from sme.sampling.importance import centrality_options
 from sme.sampling.neighbours import NeighborOptions, Sampler
+from sme.sampling.tables import WALK_WEIGHTS
 from sme.sampling.types import NODE
 from sme.server.api import tables, waiting
 from sme.server.api.tables import Name
+from sme.server.api.uploads import Upload, Uploads
 from sme.server.storage import graphfile
+from sme.server.work.records import UPLOAD, Work
 
 MAX_SEEDS = 2**17  # batches for inference reach a few tens of thousands
 MAX_HOPS = 16  # each hop of a disjoint sample passes over all the nodes so far
@@ -62,8 +70,7 @@ class Source:
     async def prepare(self, request: Request, wanted: _Wanted) -> None:
         """Have the workers compute what this batch is the first to need."""
         for kind in set(wanted.features) - self._features.keys() - self._arrays.keys():
-            found = await waiting.result_of(request, "features", self._graph, {"kinds": [kind]})
-            self._features[kind] = found.values
+            self._features[kind] = await self._compute(request, kind)
         if (name := wanted.weight_attr) in self._samplers:
             return
         if name in self._arrays:
@@ -75,6 +82,34 @@ class Source:
         else:
             raise InputError(f'weight_attr={name!r} is not a table. Name one, or "centrality".')
         self._samplers[name] = await run_in_threadpool(Sampler.of, self._edges, weights, kind)
+
+    async def _compute(self, request: Request, kind: str) -> FloatArray:
+        """The features of the edges that are sampled, as the transforms would give them.
+
+        The stored graph has lost their directions, loops and repeats, so they go into the cache.
+        """
+        with (files := Uploads(request)).removal:
+            file = files.begin(f"edges of {self._graph}.npz")
+            await run_in_threadpool(self._write_edges, file, is_walked=kind != "centrality")
+            work = Work(kind=UPLOAD, sources=[waiting.uploaded(file)], options={})
+            answer = await waiting.run(request, work, None, files)
+        stored = json.loads(bytes(answer.body))
+        if answer.status_code >= HTTPStatus.BAD_REQUEST:
+            raise from_problem(stored)
+        options = {"kinds": [kind], "weighted": True, "undirected": kind == "centrality"}
+        found = await waiting.result_of(request, "features", stored["id"], options)
+        return np.array(found.values)
+
+    def _write_edges(self, file: Upload, is_walked: bool) -> None:
+        edges, weights = self._edges, np.ones(len(self._edges.pairs))
+        given = self._arrays.get(WALK_WEIGHTS, self._arrays.get("edge_weight"))
+        if is_walked and given is not None:
+            if given.size != len(weights) or not (np.isfinite(given) & (given >= 0)).all():
+                raise InputError("Walks need an edge_weight from 0 up for each edge. Fix it.")
+            weights = given.ravel()[edges.ids] / float(given.max(initial=0) or 1)
+        matrix = summed(edges.num_nodes, np.array([edges.sources, edges.targets()]), weights)
+        save_npz(content := io.BytesIO(), matrix if is_walked else matrix.sign(), compressed=False)
+        file.write(content.getvalue())
 
     def marked(self, name: str) -> IntArray:
         """The nodes that a mask chooses."""
@@ -96,7 +131,7 @@ class Source:
         ids = {"node": sample["n_id"], "edge": sample["e_id"]}
         parts = {name: (array, ids[self._kinds[name]]) for name, array in self._arrays.items()}
         for kind in set(wanted.features) - parts.keys():
-            parts[kind] = self._features[kind], self._positions.take(sample["n_id"])
+            parts[kind] = self._features[kind], sample["n_id"]
         if (
             size := sum(table[:1].nbytes * len(rows) for table, rows in parts.values())
         ) > MAX_BYTES:
