@@ -1,6 +1,6 @@
 """What the server adds to the library's time. Name parts to run only those. Linux.
 
-python -m bench.service [overhead] [small] [lists] [beside] [million] [local]
+python -m bench.service [overhead] [small] [lists] [beside] [million] [local] [paging]
 """
 
 import json
@@ -23,6 +23,7 @@ import sme
 from bench import families
 from bench.common import header, peak_bytes, real_graph, row, timed
 from tests.processes import serving, wait_until
+from tests.server.browser import chromium, settle
 from tests.server.trials import edge_list
 
 NODES, EDGES = 1_000_000, 10_000_000
@@ -151,6 +152,33 @@ def local():
     million([(3, 0.2), (2.3, 0.003)])
 
 
+UNTIL_THE_ROWS_CHANGE = """(search) => new Promise((resolve) => {
+    const start = performance.now();
+    const done = () => resolve(performance.now() - start);
+    new MutationObserver(done).observe(document.getElementById("rows"), { childList: true });
+    if (search === null) return document.getElementById("next").click();
+    document.getElementById("search").value = search;
+    document.getElementById("search").dispatchEvent(new Event("input"));
+})"""
+
+
+def paging(nodes=NODES):
+    """In Chromium, from the click or the key to the new rows. The first of each is in the worst."""
+    edges = sp.triu(families.power_law(nodes, 3 * nodes, 3)).nonzero()
+    searches = ["42", "4", "1234", "999", "absent", "7", "é", "user", "31415", "0"]
+    header("labels", "action", "median ms", "worst ms")
+    for labels, form in {"numbers": "{} {}\n", "text": "Usér_{} Usér_{}\n"}.items():
+        with idle_server() as (server, _), chromium() as browser:
+            graph = server.store("".join(map(form.format, *edges)))
+            page = browser.new_page()
+            page.goto(f"{server.url}/#graph={graph}")
+            page.wait_for_selector("#histogram .bars", timeout=0)
+            settle(page)
+            for action, steps in {"next page": [None] * 10, "search": searches}.items():
+                times = [page.evaluate(UNTIL_THE_ROWS_CHANGE, step) for step in steps]
+                row(labels, action, median(times), float(max(times)))
+
+
 def _seconds(call, argument):
     start = time.perf_counter()
     call(argument)
@@ -158,6 +186,6 @@ def _seconds(call, argument):
 
 
 if __name__ == "__main__":
-    for part in overhead, small, lists, beside, million, local:
+    for part in overhead, small, lists, beside, million, local, paging:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

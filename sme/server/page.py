@@ -73,7 +73,7 @@ def index() -> Response:
 @router.get("/page/examples")
 def list_examples() -> list[dict[str, str]]:
     return [
-        {"name": name, "credit": credit, "path": f"page/examples/{key}"}
+        {"key": key, "name": name, "credit": credit, "path": f"page/examples/{key}"}
         for key, (name, credit, _) in EXAMPLES.items()
     ]
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.processes import serving
+from tests.server.browser import CHROMIUM, chromium, settle, visiting
 from tests.server.trials import edge_list
 
 
@@ -15,6 +16,23 @@ def server(tmp_path_factory):
 def endless():
     """A request that takes minutes, on a graph that counts as small."""
     return {"params": {"exact_top": 50_000, "beta": 0.1}, "content": edge_list(50_000)}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("chromium is not on PATH")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, server):
+    with visiting(browser, server.url) as page:
+        settle(page)
+        yield page
+    for job in server.http.get("/v1/jobs", params={"finished": False}).json():
+        server.http.delete(f"/v1/jobs/{job['id']}")
 
 
 @pytest.fixture(autouse=True)

@@ -1,90 +1,38 @@
-"""The web page, in Chromium against a real server."""
+"""The web page, in Chromium against a real server: what it shows of a graph."""
 
-import csv
+import codecs
 import re
-from contextlib import contextmanager
 
 import networkx as nx
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 from scipy.linalg import expm
-from scipy.stats import wasserstein_distance
 
-from sme.core.options import declared
-from sme.graphs import GraphOptions
 from sme.server.page import EXAMPLES
-from tests.processes import serving, wait_until
-from tests.server.browser import CHROMIUM, chromium, settle
+from tests.server.browser import (
+    button,
+    choose,
+    column,
+    compute,
+    download,
+    facts,
+    numbers,
+    press,
+    saved,
+    settle,
+)
+from tests.server.trials import edge_list
 
 MARKUP = ["<script>", "<img src=x onerror=alert(1)>", "</text><b>&amp;", "=1+1"]
-DIRECTED = "%%MatrixMarket matrix coordinate pattern general\n4 4 3\n1 2\n2 3\n3 4\n"
 KARATE = nx.to_numpy_array(nx.karate_club_graph(), weight=None)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("chromium is not on PATH")
-    with chromium() as browser:
-        yield browser
-
-
-@contextmanager
-def visiting(browser, server, **options):
-    """A page that must ask no other origin, and log no error but the refusals that a test lists."""
-    with browser.new_context(**options) as context:
-        page, errors, urls = context.new_page(), [], []
-        page.refusals = []
-        page.on("console", lambda entry: entry.type == "error" and errors.append(entry.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        context.on("request", lambda request: urls.append(request.url))
-        page.goto(server.url)
-        expect(page.locator("#examples li")).to_have_count(len(EXAMPLES))
-        yield page
-    assert all(url.removeprefix("blob:").startswith(f"{server.url}/") for url in urls), urls
-    refused = re.compile(r"^Failed to load resource: .* status of (\d+).*")
-    assert [refused.sub(r"\1", error) for error in errors] == list(map(str, page.refusals))
-
-
-@pytest.fixture
-def page(browser, server):
-    with visiting(browser, server) as page:
-        yield page
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-def press(page, name):
-    button(page, name).click()
-    settle(page)
-
-
-def choose(page, name, text, field="#file"):
-    page.set_input_files(field, {"name": name, "mimeType": "text/plain", "buffer": text.encode()})
-    settle(page)
-
-
-def column(page, number):
-    return page.locator(f"#rows tr > :nth-child({number})")
-
-
-def numbers(cells):
-    return [float(text.replace(",", "")) for text in cells.all_inner_texts()]
-
-
-def facts(page):
-    terms, values = (page.locator(f"#facts {tag}").all_inner_texts() for tag in ("dt", "dd"))
-    return dict(zip(terms, values, strict=True))
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        button(page, f"Download the {name} as CSV").click()
-    with started.value.path().open(encoding="utf-8", newline="") as stream:
-        return list(csv.reader(stream))
+ARCS = (
+    "%%MatrixMarket matrix coordinate pattern general\n4 4 7\n1 2\n1 3\n2 1\n2 3\n3 2\n3 4\n4 2\n"
+)
+GEPHI = {
+    "nodes.csv": "Id,Label,type\n1,TP53,Gene\n2,Aspirin,Drug\n3,BRCA1,Gene\n4,Éther,Drug\n",
+    "edges.csv": "Source,Target\n1,2\n1,3\n1,4\n2,3\n",
+}
 
 
 def top_values(matrix):
@@ -109,9 +57,7 @@ def test_an_example_shows_its_true_ranking_subgraph_and_spectrum(page):
     page.locator("#histogram").press("End")
     expect(page.locator("#bin-readout")).to_have_text(re.compile(r"^1 eigenvalue from 6\.\d+ to"))
 
-    page.get_by_label("β").fill("0.1")
-    page.get_by_label("weighted").check()
-    press(page, "Compute")
+    compute(page, beta=0.1, weighted=True)
     weighted = nx.to_numpy_array(nx.karate_club_graph())
     assert numbers(column(page, 3)) == pytest.approx(top_values(0.1 * weighted), rel=1e-4)
 
@@ -131,9 +77,8 @@ def test_labels_and_file_names_stay_text(page):
     expect(column(page, 2)).to_have_text(["<script>"])
 
     choose(page, "bad.csv", f"source,target,weight\na,b,1\nb,c,{MARKUP[0]}\n")
-    page.get_by_label("weighted").check()
-    press(page, "Compute")
-    page.refusals = [400]
+    compute(page, weighted=True)
+    page.refusals = {400}
     expect(page.get_by_role("alert")).to_contain_text("<script>")
     expect(page.locator("#rows")).to_be_hidden()  # they were computed without the weights
     assert page.locator("main script, main b, main [onerror]").count() == 0
@@ -155,139 +100,82 @@ def test_the_ranking_is_paged_and_searched_with_true_ranks_and_long_ids(page):
     expect(column(page, 2)).to_have_text([label])
     expect(column(page, 1)).to_have_text([rank])
     page.get_by_label("Search the nodes").fill("absent")
-    expect(page.locator("#position")).to_have_text("No node found")
+    expect(page.locator("#position")).to_have_text("Nothing found")
 
 
 def test_values_past_float64_are_shown(page):
-    page.get_by_label("β").fill("1000")
+    page.get_by_label("β", exact=True).fill("1000")
     choose(page, "pair.txt", "left right\nright left\nleft left\nright right\n")
     expect(column(page, 3)).to_have_text(["1.9406e868"] * 2)  # exp(2000) / 2
 
 
-def test_an_empty_file_is_named_as_the_cause(page):
-    choose(page, "nothing.txt", "")
-    expect(page.get_by_role("alert")).to_have_text("nothing.txt is empty.")
+def test_search_puts_an_exact_match_first_and_ignores_accents(page):
+    choose(page, "numbers.txt", "".join(f"{k} {k // 2}\n" for k in range(1, 500)) + "1 Éponine\n")
+    for text, found in ("42", "42"), ("420", "420"), ("eponine", "Éponine"):
+        page.get_by_label("Search the nodes").fill(text)
+        expect(column(page, 2).first).to_have_text(found)
 
 
-def test_advice_is_one_click_and_holds_for_that_file_only(page):
-    page.refusals = [400, 400, 400]
-    choose(page, "arcs.mtx", DIRECTED)
-    expect(page.get_by_role("alert")).to_contain_text("the input is directed")
-    press(page, "Use undirected=True")
-    assert facts(page)["Edges"] == "3"
-    expect(page.get_by_label("undirected")).to_be_checked()
-
-    choose(page, "second.mtx", DIRECTED.replace("3 4\n", "2 4\n"), "#other-file")
-    expect(page.locator("#rows")).to_be_visible()
-    press(page, "Use undirected=True")
-    expect(page.locator("#legend li")).to_have_text(["arcs.mtx", "second.mtx"])
-
-    choose(page, "third.mtx", DIRECTED)
-    expect(page.get_by_label("undirected")).not_to_be_checked()
-    expect(button(page, "Use undirected=True")).to_be_visible()
+def test_ranks_that_are_not_settled_are_marked(page):
+    choose(page, "sampled.txt", edge_list(20_000))
+    compute(page, beta="auto", exact_top=3)
+    settled = int(re.search(r"(\d+) ranks? settled", page.inner_text("#accuracy"))[1])
+    page.goto(f"{page.url}&offset={settled - 1}")
+    expect(column(page, 1).nth(1)).to_have_text(f"≈{settled + 1}")
+    expect(column(page, 1).first).to_have_text(str(settled))
 
 
-def test_each_kind_of_advice_becomes_the_right_buttons(page):
-    expected = {
-        'Pass duplicates="sum" or duplicates="max".': [
-            {"duplicates": "sum"},
-            {"duplicates": "max"},
-        ],
-        'such as encoding="cp1252" or "utf-16".': [{"encoding": "cp1252"}, {"encoding": "utf-16"}],
-        'Pass format="edgelist", target="3".': [{"format": "edgelist", "target": "3"}],
-        'Pass format="mtx", or header=False.': [{"format": "mtx"}, {"header": "false"}],
-        "At beta=1 it is flat. For more, try beta=2.5e-05.": [{"beta": "2.5e-05"}],
-        "Fix it, or leave out weighted=True.": [{"weighted": "", "weight": ""}],
-        "rtol=0.001 cannot be met. The cell says x=True.": ["option-rtol"],
-        "Name two columns with source= and target=.": ["option-source", "option-target"],
-    }
-    click_all = """async (message) => {
-        const { buttons } = await import("./page/advice.js");
-        return buttons(message, (changes) => (window.applied = changes)).map((button) => {
-            window.applied = null;
-            button.click();
-            return window.applied ?? document.activeElement.id;
-        });
-    }"""
-    assert {message: page.evaluate(click_all, message) for message in expected} == expected
-
-
-def test_every_reading_option_has_a_field_that_reaches_the_reader(page):
-    for option in declared(GraphOptions):
-        expect(page.get_by_label(option.name, exact=True)).to_have_count(1)
-    page.get_by_text("Reading a file").click()
-    for name, value in {"source": "p", "target": "q", "weight": "w"}.items():
-        page.get_by_label(name, exact=True).fill(value)
-    choose(page, "columns.csv", "x,y,p,q,w\n1,2,a,b,3\n")
-    assert column(page, 2).all_inner_texts() == ["a", "b"]
-    assert numbers(column(page, 3)) == pytest.approx([np.cosh(3)] * 2, rel=1e-4)
-
-
-def test_two_dropped_files_are_overlaid_with_their_distance(page):
-    graphs = {"ring.txt": nx.cycle_graph(9), "star.txt": nx.star_graph(5)}
-    files = {name: "\n".join(nx.generate_edgelist(g, data=False)) for name, g in graphs.items()}
-    carrying = """(files) => {
-        const transfer = new DataTransfer();
-        for (const name in files) transfer.items.add(new File([files[name]], name));
-        return transfer;
-    }"""
-    page.dispatch_event("body", "drop", {"dataTransfer": page.evaluate_handle(carrying, files)})
-    settle(page)
-    expect(page.locator("#histogram .steps")).to_have_count(2)
-    for matrix, spectrum in (
-        ("adjacency", nx.adjacency_spectrum),
-        ("laplacian", nx.laplacian_spectrum),
-    ):
-        page.get_by_label("matrix").select_option(label=matrix.replace("lap", "Lap"))
+def test_an_error_of_the_ranking_leaves_the_spectrum(page):
+    page.refusals = {400}
+    press(page, "Karate club")
+    for wrong in "much", "0,5":
+        compute(page, beta=wrong)
+        expect(page.locator("#ranking").get_by_role("alert")).to_contain_text(wrong)
+        page.reload()
         settle(page)
-        truth = wasserstein_distance(*(spectrum(graph).real for graph in graphs.values()))
-        assert numbers(page.locator("#distance")) == pytest.approx([truth], rel=1e-3)
-        assert float(download(page, "distance")[1][2]) == pytest.approx(truth)
+        expect(page.locator("#histogram .bars")).to_be_visible()
 
 
-def test_a_stored_graph_opens_after_a_reload_and_is_deleted_once_confirmed(page, server):
-    choose(page, "kept.txt", "k1 k2\nk2 k3\n")
-    page.reload()
-    press(page, "kept.txt 3 nodes, 2 edges")
-    expect(column(page, 2).first).to_have_text("k2")
-    for answer, is_left in ("dismiss", True), ("accept", False):
-        page.once("dialog", lambda dialog, answer=answer: getattr(dialog, answer)())
-        button(page, "Delete kept.txt").click()
-        expect(button(page, "Delete kept.txt")).to_have_count(int(is_left))
-        names = [graph["name"] for graph in server.http.get("/v1/graphs").json()]
-        assert ("kept.txt" in names) == is_left
-    expect(page.locator("#ranking")).to_be_hidden()
+def test_a_download_keeps_its_accents_in_excel_and_is_named_by_its_settings(page):
+    choose(page, "mis.csv", "source,target,weight,texts\nÉponine,Marius,1,2\n")
+    file = saved(page, "ranking")
+    assert file.suggested_filename == "mis_centrality.csv"
+    assert file.path().read_bytes().startswith(codecs.BOM_UTF8)
+    assert "Éponine".encode() in file.path().read_bytes()
+    compute(page, beta=0.5, weight="texts")
+    name = saved(page, "ranking").suggested_filename
+    assert name == "mis_centrality_weight=texts_beta=0.5_weighted.csv"
 
 
-def test_progress_shows_and_cancelling_stops_the_job(page, server, endless):
-    page.get_by_text("Computing").click()
-    for name, value in endless["params"].items():
-        page.fill(f"#option-{name}", str(value))
-    file = {"name": "long.txt", "mimeType": "text/plain", "buffer": endless["content"]}
-    page.set_input_files("#file", file)
-    expect(page.get_by_role("progressbar", name="Ranking the nodes")).to_have_attribute(
-        "value", re.compile(r"^0\.")
+def test_long_labels_keep_the_part_in_which_they_differ(page):
+    labels = [f"https://example.org/a/long/path/{name}/index.html" for name in ("ann", "bob", "cy")]
+    choose(page, "urls.txt", f"{labels[0]} {labels[1]}\n{labels[0]} {labels[2]}\n")
+    assert len(set(page.locator("#drawing text").all_text_contents())) == 3
+    assert page.evaluate(
+        "[...rows.querySelectorAll('th')].every(c => c.scrollWidth <= c.clientWidth)"
     )
-    press(page, "Cancel")
-    expect(page.get_by_role("alert")).to_contain_text("Cancelled")
-    wait_until(lambda: not server.running_jobs())
 
 
-def test_a_dark_phone_gets_past_the_token_and_needs_no_sideways_scrolling(browser, tmp_path):
-    phone = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "color_scheme": "dark"}
-    with (
-        serving(tmp_path, "--token=sesame") as server,
-        visiting(browser, server, **phone) as page,
-    ):
-        page.refusals = [401, 401]
-        for token, reason in ("wrong", "SME_TOKEN"), ("sesame", "refused"):
-            expect(page.get_by_role("dialog")).to_contain_text(reason)
-            page.get_by_label("Token", exact=True).fill(token)
-            page.keyboard.press("Enter")
-        choose(page, f"{'long' * 40}.txt", f"{'a' * 300} b\nb c\n")
-        assert len(download(page, "ranking")) == 4
-        expect(page.locator("#name")).to_be_in_viewport()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+def test_the_best_nodes_have_labels_in_a_crowd_and_a_row_highlights_its_node(page):
+    page.set_viewport_size({"width": 1280, "height": 900})
+    press(page, "Scale-free")
+    page.select_option("#drawn", "250")
+    settle(page)
+    best = column(page, 2).all_inner_texts()[:10]
+    assert set(best) <= set(page.locator("#drawing text:not(.crowded)").all_text_contents())
+    size = page.locator("#drawing").bounding_box()
+    column(page, 3).nth(2).hover()
+    expect(page.locator("#drawing .chosen text")).to_have_text(best[2])
+    assert page.locator("#drawing").bounding_box() == size
+
+
+def test_a_narrow_phone_needs_no_sideways_scrolling(page):
+    page.set_viewport_size({"width": 320, "height": 640})
+    choose(page, f"{'long' * 40}.txt", f"{'a' * 300} b\nb c\n")
+    expect(page.locator("#name")).to_be_in_viewport()
+    press(page, "a" * 300)
+    expect(page.locator("#spectrum-axis")).to_contain_text("Eigenvalue of the")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
 def test_the_page_is_served_under_a_strict_policy_and_serves_only_its_own_files(server):

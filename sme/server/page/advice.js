@@ -1,42 +1,64 @@
-// Turn the options that a message names into buttons.
+// Notices, with a button for each way out that the server names.
 
 import { html } from "./dom.js";
-import * as options from "./options.js";
-
-// A number is advice only after "pass" or "try". Elsewhere it is the value that failed.
-const MENTION =
-  /\b(?:(?<verb>[Ll]eave out|[Pp]ass|[Tt]ry) )?(?<name>\w+)=(?:"(?<text>[^"]*)"(?: or "(?<other>[^"]*)")?|(?<truth>True|False)|(?<number>\d+(?:\.\d+)?(?:e[+-]?\d+)?))?/g;
-
-/** A button for each way out. It calls `apply({name: value, …})`, or leads to an option's field. */
-export function buttons(message, apply, canEdit = () => true) {
-  const ways = [];
-  const named = new Set();
-  let end;
-  for (const { 0: mention, index, groups } of message.matchAll(MENTION)) {
-    const { verb, name, text, other, truth, number } = groups;
-    if (!options.has(name)) continue;
-    const way = (value) => ({ label: `Use ${name}=${value}`, changes: { [name]: value } });
-    if (/leave/i.test(verb)) {
-      const implying = name === "weighted" ? { weight: "" } : {};
-      ways.push({ label: `Leave out ${name}`, changes: { [name]: "", ...implying } });
-    } else if (truth) {
-      ways.push({ ...way(truth), changes: { [name]: truth.toLowerCase() } });
-    } else if (text && end && [", ", " and "].includes(message.slice(end, index))) {
-      ways.at(-1).label += `, ${name}=${text}`;
-      ways.at(-1).changes[name] = text;
-    } else {
-      ways.push(...[text, other, verb && number].filter(Boolean).map(way));
-      named.add(name);
-    }
-    end = text && index + mention.length;
-  }
-  const offered = ways.map(({ changes }) => Object.keys(changes)[0]);
-  const open = [...named].filter((name) => canEdit(name) && !offered.includes(name));
-  return [
-    ...ways.map(({ label, changes }) => html("button", { click: () => apply(changes) }, label)),
-    ...open.map((name) => html("button", { click: () => options.focus(name) }, `Set ${name}…`)),
-  ];
-}
+import * as measures from "./measures.js";
+import { isForReading } from "./measures.js";
+import * as sources from "./sources.js";
+import * as state from "./state.js";
 
 export const notice = (kind, message, ...actions) =>
-  html("div", { class: `notice ${kind}` }, html("p", {}, message), ...actions);
+  html(
+    "div",
+    { class: `notice ${kind}`, role: kind === "error" ? "alert" : undefined },
+    html("p", {}, message),
+    ...actions,
+  );
+
+export const button = (label, click) => html("button", { type: "button", click }, label);
+
+export const dropDirections = () =>
+  button("Treat the arcs as edges", () =>
+    state.change({ undirected: "true", directed: undefined, offset: undefined }),
+  );
+
+/** For the `fixes` of a measure's result or error. */
+export const forMeasure = (fixes, measure, view) =>
+  ways(fixes, (name) => measures.key(measure, name, view));
+
+/** For those of a file that could not be read. */
+export const forSource = (fixes, { slot }) =>
+  ways(fixes, (name) => (isForReading(name) ? sources.key(slot, name) : name));
+
+/** A fix sets `options`, of which null leaves one out, and has the user fill in those to `ask`. */
+function ways(fixes = [], key) {
+  return fixes.map(({ options, ask }) => {
+    const given = Object.entries(options);
+    function apply(typed = []) {
+      const changes = [...given, ...typed].map(([name, value]) => [key(name), asText(name, value)]);
+      state.change({ ...Object.fromEntries(changes), offset: undefined, job: undefined });
+    }
+    if (ask.length) return question(ask, apply);
+    const names = given.map(([name, value]) => (value === null ? name : `${name}=${spell(value)}`));
+    const verb = given.every(([, value]) => value === null) ? "Leave out" : "Use";
+    return button(`${verb} ${names.join(", ")}`, () => apply());
+  });
+}
+
+function question(names, apply) {
+  function submit(event) {
+    event.preventDefault();
+    apply([...new FormData(event.target)].map(([name, value]) => [name, value.trim() || null]));
+  }
+  const input = (name) =>
+    html("input", { name, placeholder: name, "aria-label": `New ${name}`, autocapitalize: "off" });
+  return html("form", { submit }, ...names.map(input), html("button", {}, "Apply"));
+}
+
+/** As the messages have it. */
+const spell = (value) => (value === true ? "True" : value === false ? "False" : value);
+
+function asText(name, value) {
+  if (value !== null) return String(value);
+  if (name === "weighted") return "false"; // or a named column would still imply it
+  return isForReading(name) ? "" : undefined;
+}

@@ -17,6 +17,15 @@ function fill(element, attributes = {}, ...children) {
   return element;
 }
 
+const drawn = new Map();
+
+/** Whether a part of the page was last drawn from other values. If not, it can stay as it is. */
+export function changed(part, ...values) {
+  const before = drawn.get(part);
+  drawn.set(part, values);
+  return before?.length !== values.length || values.some((value, k) => value !== before[k]);
+}
+
 /**
  * Draw in an SVG's own pixels, so that its text has one size on every screen.
  * Returns a function that takes `draw(width, height)`, and calls it now and after each resize.

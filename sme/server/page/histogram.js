@@ -1,12 +1,8 @@
 // A chart of one histogram as bars, or of two as outlines, with a readout of the bin at hand.
 
+import { frame, linearAxis, logAxis, plotArea, TICK_PIXELS } from "./axes.js";
 import { byId, canvas, svg } from "./dom.js";
-import { rounded } from "./format.js";
 
-const MARGIN = { left: 58, right: 10, top: 24, bottom: 42 }; // pixels, for the axes' labels
-const TICK_PIXELS = { x: 80, y: 50 };
-const FEW_DECADES = 100; // over a smaller ratio, powers of ten alone are too few ticks
-const FINE_TICKS = [2, 5, 10, 20, 50, 100, 200, 500];
 const HINT = "Point at a bin, or use the arrow keys, to read it.";
 
 const picture = byId("histogram");
@@ -17,12 +13,11 @@ const paint = canvas(picture);
  * A logarithmic axis starts at `floor`. `describe(x)` is the readout at an eigenvalue.
  */
 export function show(chart) {
-  paint((width, height) => draw(chart, width, height));
+  paint((width, height) => draw(chart, plotArea(width, height)));
 }
 
-function draw({ series, isLog, floor, xLabel, yLabel, describe }, width, height) {
-  const { left, top } = MARGIN;
-  const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
+function draw({ series, isLog, floor, yLabel, describe }, area) {
+  const { left, right, top, bottom } = area;
   const edges = series.flatMap((each) => each.edges);
   const peak = Math.max(2 * floor, ...series.flatMap((each) => each.heights));
   const x = linearAxis(Math.min(...edges), Math.max(...edges), left, right, TICK_PIXELS.x);
@@ -34,21 +29,13 @@ function draw({ series, isLog, floor, xLabel, yLabel, describe }, width, height)
     TICK_PIXELS.y,
   );
 
-  const text = (kind, at, content) => svg("text", { class: kind, x: at[0], y: at[1] }, content);
-  const rules = y.ticks.map((tick) => `M${left} ${y.at(tick)}H${right}`);
-  const marks = x.ticks.map((tick) => `M${x.at(tick)} ${bottom}v4`);
   const cursor = svg("rect", { class: "cursor", y: top, height: bottom - top });
   picture.append(
-    svg("path", { class: "grid", d: rules.join("") }),
+    ...frame(area, x, y, yLabel),
     cursor,
     ...(series.length === 1
       ? bars(series[0], x, y)
       : series.map((each, k) => steps(each, k, x, y))),
-    svg("path", { class: "axis", d: `M${left} ${bottom}H${right}${marks.join("")}` }),
-    ...x.ticks.map((tick) => text("middle", [x.at(tick), bottom + 14], rounded(tick, 6))),
-    ...y.ticks.map((tick) => text("end", [left - 8, y.at(tick)], rounded(tick))),
-    text("middle", [(left + right) / 2, height - 8], xLabel),
-    text("start", [0, 8], yLabel),
   );
   follow(
     [...new Set(edges)].sort((a, b) => a - b),
@@ -104,30 +91,4 @@ function follow(edges, x, cursor, describe) {
     choose(Math.max(0, Math.min(last, bin)));
   };
   choose(-1);
-}
-
-/** An axis is `at(value)`, in pixels, and round `ticks` that lie at least `spacing` apart. */
-function linearAxis(low, high, start, end, spacing, leastStep = 0) {
-  const rough = Math.max(leastStep, ((high - low) * spacing) / Math.abs(end - start));
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-  const first = Math.ceil(low / step);
-  const length = Math.floor(high / step) - first + 1;
-  return {
-    at: (value) => start + ((Math.max(value, low) - low) / (high - low)) * (end - start),
-    ticks: Array.from({ length }, (_, index) => (first + index) * step),
-  };
-}
-
-function logAxis(low, high, start, end, spacing) {
-  const { at, ticks } = linearAxis(Math.log10(low), Math.log10(high), start, end, spacing / 2, 1);
-  const decade = 10 ** Math.floor(Math.log10(low));
-  const values =
-    high / low < FEW_DECADES
-      ? FINE_TICKS.map((tick) => tick * decade)
-      : ticks.map((tick) => 10 ** tick);
-  return {
-    at: (value) => at(Math.log10(Math.max(value, low))),
-    ticks: values.filter((value) => value > low && value <= high),
-  };
 }

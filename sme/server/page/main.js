@@ -1,149 +1,92 @@
-// What the user has chosen, and what each action does to it.
+// The view: a function of the state, and of the answers that have come.
 
+import * as actions from "./actions.js";
 import * as activity from "./activity.js";
-import { buttons } from "./advice.js";
-import * as analysis from "./analysis.js";
-import { byId, html } from "./dom.js";
+import * as advice from "./advice.js";
+import * as api from "./api.js";
+import * as curve from "./curve.js";
+import { byId, changed } from "./dom.js";
+import * as download from "./download.js";
+import * as files from "./files.js";
+import * as jobs from "./jobs.js";
 import * as library from "./library.js";
+import * as measures from "./measures.js";
+import * as needs from "./needs.js";
+import * as node from "./node.js";
 import * as options from "./options.js";
-import { Source } from "./source.js";
+import * as problems from "./problems.js";
+import * as ranking from "./ranking.js";
+import * as scalars from "./scalars.js";
+import * as sources from "./sources.js";
+import * as spectrum from "./spectrum.js";
+import * as state from "./state.js";
 import * as summary from "./summary.js";
 
-const NOT_FOUND = 404;
-const BAD_INPUT = [400, 413, 422]; // which a second try cannot mend
+const CARDS = [ranking, curve, download, node, spectrum, scalars]; // the most urgent first
 
-const state = { first: undefined, second: undefined, chosen: {} };
+let view = {}; // the `state`, its `first` and `second` source, and the chosen `measure`
 
-function open(first, second) {
-  if (first.name !== state.first?.name) options.forget(state.chosen);
-  Object.assign(state, { first, second });
-  analysis.clear();
-  summary.show(first);
-  byId("compute").disabled = false;
-  summary.focus();
-  submit();
-}
-
-function compare(second) {
-  state.second = second;
-  update();
-}
-
-function deleted(id) {
-  if (state.first?.graph?.id === id) {
-    activity.stop();
-    analysis.clear();
-    summary.clear();
-    state.first = state.second = undefined;
-    byId("compute").disabled = true;
-  } else if (state.second?.graph?.id === id) {
-    compare(undefined);
+function draw() {
+  problems.begin();
+  view = { state: state.current() };
+  const examples = needs.need("Asking the server", "examples", () =>
+    api.get("page/examples"),
+  ).value;
+  if (measures.load() && examples) {
+    view.first = sources.resolve("graph", view.state, examples);
+    view.second = view.first && sources.resolve("other", view.state, examples);
+    view.measure = measures.chosen(view);
+    options.show(view);
+    jobs.watch();
   }
+  library.show(view, examples);
+  const unread = [view.first, view.second].map(troubleWith);
+  const unanswered = view.measure
+    ? []
+    : needs.errors().map((each) => problems.noticeOf(each, () => []));
+  problems.showIn(byId("unread"), ...unread, ...unanswered);
+  byId("cards").hidden = !view.first?.graph;
+  if (view.first?.graph) CARDS.forEach((card) => card.show(view));
+  summary.show(view);
+  problems.showGeneral();
+
+  const missing = needs.errors().find((error) => error.status === api.NOT_FOUND);
+  if (changed("missing", missing) && missing) checkTheServer();
 }
 
-function submit() {
-  state.chosen = options.read();
-  state.first.reading = options.query("graphs", state.chosen);
-  update();
+function troubleWith(source) {
+  return problems.noticeOf(source?.error, ({ status, fixes }) =>
+    status === sources.NEEDS_FILE ? waysToTheFile(source) : advice.forSource(fixes, source),
+  );
 }
 
-/** Follow a message's advice. The sidebar's reading options are those of the first graph. */
-function apply(changes, source = state.first) {
-  for (const [name, value] of Object.entries(changes)) {
-    if (isInSidebar(name, source)) options.set(name, value);
-    else source.reading[name] = value;
-  }
-  summary.focus();
-  submit();
+function waysToTheFile(source) {
+  const { slot, reference, asRead } = source;
+  const use = (file) => actions.reread(source, { name: file.name, file });
+  const undo = () => state.change(state.without(sources.readingKeys(slot)));
+  return [
+    sources.held(reference)?.file
+      ? advice.button("Send it again", () => actions.reread(source, {}))
+      : advice.button("Choose the file…", () => files.pick(use)),
+    ...(asRead ? [advice.button("Keep it as it was read", undo)] : []),
+  ];
 }
 
-const isInSidebar = (name, source) => source === state.first || !options.isForReading(name);
-
-function update() {
-  const { first, second, chosen } = state;
-  let beingRead;
-  async function store(source, task) {
-    beingRead = source;
-    await source.store(task);
-    beingRead = undefined;
-    if (source.file) library.refresh().catch(activity.complain);
-  }
-  async function work(task) {
-    if (!first.isStored) {
-      analysis.clear();
-      summary.show(first);
-      await store(first, task);
-    }
-    summary.show(first, first.graph, chosen.weighted);
-    if (second && !second.isStored) {
-      await analysis.update({ first, chosen }, task, apply); // which a bad second file cannot spoil
-      await store(second, task);
-    }
-    await analysis.update(state, task, apply);
-  }
-  function fail(error) {
-    const source = beingRead ?? first;
-    if (error.status === NOT_FOUND) [first, second].forEach((each) => each?.forget());
-    const canEdit = (name) => !options.isForReading(name) || (source === first && first.file);
-    const ways = buttons(error.message, (changes) => apply(changes, source), canEdit);
-    activity.complain(
-      error,
-      ...ways,
-      ...(BAD_INPUT.includes(error.status) ? [] : [again("Try again")]),
-    );
-  }
-  library.mark(state);
-  activity.run(work, () => activity.tell("hint", "Cancelled.", again("Start again")), fail);
+/** Another tab or user may have changed what is stored. */
+function checkTheServer() {
+  if (!view.measure) return;
+  library.refresh();
+  [view.first, view.second].filter(Boolean).forEach(sources.check);
 }
 
-function again(label) {
-  function click() {
-    summary.focus();
-    update();
-  }
-  return html("button", { click }, label);
-}
-
-function onFile(input, use) {
-  input.addEventListener("change", () => {
-    if (input.files.length) use(Source.ofFile(input.files[0]));
-    input.value = ""; // or the same file, once mended, could not be chosen again
-  });
-}
-
-/** The whole window takes files. Of two, the second is compared with the first. */
-function acceptDrops() {
-  const mark = (isOver) => document.body.classList.toggle("dropping", isOver);
-  const onFiles = (type, handle) =>
-    addEventListener(type, (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      mark(type === "dragover");
-      handle?.([...event.dataTransfer.files].map(Source.ofFile));
-    });
-  onFiles("dragover");
-  onFiles("dragleave");
-  onFiles("drop", ([first, second, third]) => {
-    if (third) activity.tell("error", "Drop one file, or two to compare them.");
-    else if (first) open(first, second);
-  });
-}
-
-async function start() {
-  await options.build();
-  onFile(byId("file"), open);
-  onFile(byId("other-file"), compare);
-  acceptDrops();
-  byId("other-pick").onclick = () => byId("other-file").click();
-  byId("drawn").onchange = byId("spectrum-options").onchange = update;
-  byId("options").onsubmit = (event) => {
-    event.preventDefault();
-    byId("summary").scrollIntoView(); // on a phone, it is far below
-    submit();
-  };
-  await library.start({ open, compare, deleted });
-}
-
-start().catch((error) =>
-  activity.complain(error, html("button", { click: () => location.reload() }, "Try again")),
-);
+byId("measure").onchange = ({ target }) => actions.measure(target.value, view);
+byId("options").onsubmit = (event) => {
+  event.preventDefault();
+  actions.compute();
+  byId("summary").scrollIntoView(); // on a phone, it is far below
+};
+addEventListener("focus", checkTheServer);
+addEventListener("popstate", options.takeEdits); // Back shows its own options, not later edits
+state.onChange(needs.update);
+files.start(() => view);
+needs.start(draw, activity.show);

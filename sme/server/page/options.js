@@ -1,116 +1,121 @@
-// The options' fields. They come from the OpenAPI schema, so a new option needs no change here.
+// The sidebar's menu of measures and their options. The registry describes them all.
 
-import * as api from "./api.js";
-import { byId, html } from "./dom.js";
-import { words } from "./format.js";
+import { byId, changed, html } from "./dom.js";
+import { symbol, words } from "./format.js";
+import * as measures from "./measures.js";
+import { isForReading } from "./measures.js";
 
-const MAIN = ["beta", "rtol", "weighted", "undirected"];
-const OF_SPECTRUM = ["matrix", "bins"];
-const OF_REQUEST = ["graph", "keep", "name", "wait"]; // the page sets these itself
-const OF_WEIGHTS = ["weighted", "duplicates"]; // they suit one graph, as the reading options do
-const TITLES = { beta: "β" };
+const MAIN = ["beta", "alpha", "node", "direction", "rtol", "weighted", "directed", "undirected"];
+const COLUMNS = ["source", "target", "weight"];
+const ELSEWHERE = ["among", "spectrogram.matrix", "spectrogram.bins"]; // their cards offer these
+const SHAPES = { nodes: "Nodes", pairs: "Edges", scalar: "The whole graph", curve: "Curves" };
 
-const fields = new Map();
-const taken = {}; // for each route, the names of its parameters
+let fields = new Map(); // by the state's name, each with its `input` and the value `shown` in it
 
-export async function build() {
-  const { paths } = await api.get("openapi.json");
-  const parameters = (route, method = "post") =>
-    paths[`/v1/${route}`][method].parameters.filter(({ name }) => !OF_REQUEST.includes(name));
-  const names = (...route) => parameters(...route).map(({ name }) => name);
-  for (const route of ["graphs", "centrality", "spectrogram", "compare"])
-    taken[route] = names(route);
-
-  function add(place, route, chosen) {
-    for (const name of chosen.filter((each) => !fields.has(each))) {
-      const { schema } = parameters(route).find((each) => each.name === name);
-      byId(place).append(field(name, schema));
-    }
+export function show(view) {
+  const { state, first, measure } = view;
+  showMenu(view);
+  if (changed("fields", measure)) build(view);
+  const values = { ...state, ...first?.reading, weighted: measures.weighted(view) };
+  for (const [name, each] of fields) {
+    const value = values[name] ?? "";
+    if (value !== each.shown) write(each.input, (each.shown = value)); // an edit stays otherwise
+    if (isForReading(name)) each.input.placeholder = first?.copy?.columns[name] ?? each.usual;
   }
-  const ofView = names("jobs/{id}/result", "get");
-  add("main-options", "centrality", MAIN);
-  add("reading-options", "graphs", taken.graphs);
-  add(
-    "computing-options",
-    "centrality",
-    taken.centrality.filter((name) => !ofView.includes(name)),
-  );
-  add("spectrum-options", "spectrogram", OF_SPECTRUM);
+  if (changed("columns", first?.columns))
+    byId("columns").replaceChildren(...(first?.columns ?? []).map((name) => new Option(name)));
+  byId("compute").disabled = !first;
 }
 
-function field(name, schema) {
-  const input = control(schema);
-  const about = html("small", { id: `about-${name}` }, schema.description ?? "");
-  input.id = `option-${name}`;
+/** The changes of the state that the fields ask for. They then show the state again. */
+export function takeEdits() {
+  const edits = {};
+  for (const [name, each] of fields) {
+    const value = read(each.input, each.shown);
+    // An empty reading option is a change too: the file may have been read with a value.
+    if (value !== each.shown) edits[name] = value || (isForReading(name) ? "" : undefined);
+    each.shown = undefined;
+  }
+  if (edits.weight) edits.weighted ??= "true";
+  if (edits.directed === "true") edits.undirected = undefined;
+  else if (edits.undirected === "true") edits.directed = undefined;
+  return edits;
+}
+
+/** A labelled field for an option of the registry. */
+export function field(option, id) {
+  const input = control(option);
+  const about = html("small", { id: `about-${id}` }, option.description ?? "");
+  input.id = `option-${id}`;
   input.setAttribute("aria-describedby", about.id);
-  fields.set(name, input);
-  const title = TITLES[name] ?? words(name);
-  return html("div", { class: "field" }, html("label", { for: input.id }, title), input, about);
+  const label = html("label", { for: input.id }, symbol(option.name));
+  return { input, element: html("div", { class: "field" }, label, input, about) };
 }
 
-/** Numbers are typed as text: a number field would turn a typing error into the default. */
-function control(schema) {
-  if (schema.type === "boolean") return html("input", { type: "checkbox" });
-  const kinds = schema.anyOf ?? [schema];
-  const choices = kinds.flatMap(
-    (kind) => kind.enum ?? (kind.type === "boolean" ? [true, false] : []),
-  );
-  const usual = String(schema.default ?? "auto");
-  if (!choices.length) {
-    const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: false };
-    return html("input", { type: "text", placeholder: usual, ...plain });
-  }
-  const others = choices.filter((choice) => choice !== usual);
-  const option = (value) => html("option", { value }, words(String(value) || usual));
-  return html("select", {}, ...["", ...others].map(option));
-}
-
-export const has = (name) => fields.has(name);
-
-export const isForReading = (name) => taken.graphs.includes(name);
-
-/** As text. Empty stands for the default. */
-function get(name) {
-  const input = fields.get(name);
-  return input.type === "checkbox" ? (input.checked ? "true" : "") : input.value.trim();
-}
-
-export function set(name, value) {
-  const input = fields.get(name);
+export function write(input, value) {
   if (input.type === "checkbox") input.checked = value === "true";
   else input.value = value;
   if (input.selectedIndex < 0) input.value = ""; // the default, by its name
-  if (value) unfold(input);
+  if (value) input.closest("details")?.setAttribute("open", "");
 }
 
-export function focus(name) {
-  unfold(fields.get(name));
-  fields.get(name).focus();
+/** As text. Empty stands for the default, and a box that has been unticked says "false". */
+function read(input, shown) {
+  if (input.type !== "checkbox") return input.value.trim();
+  if (input.checked) return "true";
+  return shown && input.id === "option-weighted" ? "false" : shown === "false" ? shown : "";
 }
 
-const unfold = (input) => input.closest("details")?.setAttribute("open", "");
-
-const values = (names) =>
-  Object.fromEntries(names.map((name) => [name, get(name)]).filter(([, value]) => value));
-
-/** What the sidebar's fields say. Those of the spectrum apply at once, and are read by `query`. */
-export function read() {
-  if (get("weight")) set("weighted", "true"); // naming the weights is a request for them
-  return values([...fields.keys()].filter((name) => !OF_SPECTRUM.includes(name)));
-}
-
-/** Clear what was set for the last graph, but keep what has been typed since for the next one. */
-export function forget(used) {
-  for (const [name, value] of Object.entries(used)) {
-    if ((isForReading(name) || OF_WEIGHTS.includes(name)) && get(name) === value) set(name, "");
+/** Those that cannot take the graph's arcs come last. */
+function showMenu(view) {
+  const menu = byId("measure");
+  if (changed("menu", measures.all(), measures.hasArcs(view.state, view.first))) {
+    const offered = measures.all().filter(({ name }) => name !== "compare"); // the spectrum's card
+    const groups = Object.groupBy(offered, (measure) => SHAPES[measure.shape] ?? "More");
+    const option = ({ name, title }) => new Option(title, name);
+    const suits = (measure) => measures.suits(measure, view);
+    const listed = [
+      ...Object.entries(groups).map(([label, members]) => [label, members.filter(suits)]),
+      ["Only without directions", offered.filter((measure) => !suits(measure))],
+    ];
+    menu.replaceChildren(
+      ...listed
+        .filter(([, members]) => members.length)
+        .map(([label, members]) => html("optgroup", { label }, ...members.map(option))),
+    );
   }
+  menu.value = view.measure.name;
+  byId("about-measure").textContent = view.measure.summary;
 }
 
-/** Those of the `chosen` options that a route takes. */
-export function query(route, chosen) {
-  const applies = ([name]) =>
-    taken[route].includes(name) &&
-    isForReading(name) === (route === "graphs") &&
-    (name !== "rtol" || route === "centrality"); // a spectrum's rtol measures something else
-  return Object.fromEntries(Object.entries({ ...chosen, ...values(OF_SPECTRUM) }).filter(applies));
+function build(view) {
+  const places = { main: [], reading: [], computing: [] };
+  fields = new Map();
+  const order = ({ name }) => MAIN.indexOf(name);
+  for (const option of view.measure.options.toSorted((a, b) => order(a) - order(b))) {
+    const name = measures.key(view.measure, option.name, view);
+    if (ELSEWHERE.includes(name)) continue;
+    const { input, element } = field(option, name);
+    if (COLUMNS.includes(name)) input.setAttribute("list", "columns");
+    fields.set(name, { input, usual: input.placeholder ?? "" });
+    const isMain = MAIN.includes(option.name) || option.required;
+    const isOfFile = ["file", "graph"].includes(option.group);
+    places[isMain ? "main" : isOfFile ? "reading" : "computing"].push(element);
+  }
+  for (const [place, elements] of Object.entries(places))
+    byId(`${place}-options`).replaceChildren(...elements);
+}
+
+/** Numbers are typed as text: a number field would turn a typing error into the default. */
+function control({ name, type, choices, list, default: given, required }) {
+  const isSwitch = type === "boolean" && (given === false || name === "weighted");
+  if (isSwitch) return html("input", { type: "checkbox" });
+  const usual = required ? "" : String(given ?? "auto");
+  const offered = type === "boolean" ? ["true", "false"] : type === "text" && !list ? choices : [];
+  if (!offered?.length) {
+    const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: false };
+    return html("input", { type: "text", placeholder: usual, ...plain });
+  }
+  const option = (value) => html("option", { value }, words(value || usual));
+  return html("select", {}, ...["", ...offered.filter((each) => each !== usual)].map(option));
 }

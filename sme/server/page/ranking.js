@@ -1,91 +1,107 @@
-// The ranking. The server pages and searches it, so the browser holds one page at any size.
+// The ranking of nodes or edges. The server pages and searches it, so its size does not matter.
 
-import { complain } from "./activity.js";
-import * as api from "./api.js";
-import { byId, html } from "./dom.js";
-import { offerCsv } from "./download.js";
-import { counted, fromLog, padded, rounded, whole } from "./format.js";
-import { highlight } from "./subgraph.js";
+import * as advice from "./advice.js";
+import * as card from "./card.js";
+import { byId, changed, html } from "./dom.js";
+import * as download from "./download.js";
+import { counted, parameter, rounded, whole } from "./format.js";
+import * as measures from "./measures.js";
+import * as rows from "./rows.js";
+import * as state from "./state.js";
+import * as subgraph from "./subgraph.js";
 
-export const PAGE_ROWS = 12; // as tall as the drawing beside them
+const PAGE_ROWS = 12; // as tall as the drawing beside them
 const ROUNDING = 1e-7; // a smaller error shows in no digit of the table
-const TYPING_MILLISECONDS = 150; // a pause this long starts a search
+const TYPING_MILLISECONDS = 40; // keys that come closer together make one search
 
-let query, topLog, turning, typing;
+let shownRun, typing;
 
-/** Takes the first page. */
-export function show(report, given, graphName) {
-  query = given;
-  topLog = report.ranking[0]?.log_value;
-  byId("search").value = "";
-  byId("accuracy").replaceChildren(...accuracy(report));
-  offerCsv(byId("ranking-csv"), "centrality", query, graphName);
-  showPage(report, 0);
-}
-
-/** Drop the page that is on its way. */
-export function stop() {
-  clearTimeout(typing);
-  turning?.abort();
-  byId("rows").ariaBusy = null;
-}
-
-function accuracy({ beta, error, probes, certain_top: settled, device }) {
-  const isExact = !probes && error < ROUNDING;
-  const claim = isExact ? "Exact, to rounding" : `95% of nodes within ${rounded(100 * error, 2)}%`;
-  const method = probes ? `${counted(probes, "probe")} on ${device}` : `Computed on ${device}`;
-  const title = `${method}. The error is relative to value − 1.`;
-  const rest = ` · ${counted(settled, "rank")} settled · β = ${rounded(beta, 6)}`;
-  return [html("strong", { title }, claim), rest];
-}
-
-async function turnTo(offset) {
-  stop();
-  const { signal } = (turning = new AbortController());
-  const view = { top: PAGE_ROWS, offset, search: byId("search").value.trim() };
-  byId("rows").ariaBusy = true;
-  try {
-    showPage(await api.compute("centrality", { ...query, ...view }, { signal }), offset);
-  } catch (error) {
-    if (!signal.aborted) complain(error);
+export function show(view) {
+  const { state: given, measure, first } = view;
+  const isRanking = card.toggle("ranking", ["nodes", "pairs"].includes(measure.shape));
+  byId("ranking-title").textContent = measure.title;
+  const ranked =
+    isRanking && card.admits("ranking", view, measure) && measures.ranking(measure, view);
+  const report = ranked?.run?.value;
+  showNotes(report, view);
+  if (changed("search", given.search)) byId("search").value = given.search ?? "";
+  showTypes(report, view);
+  if (ranked) {
+    const offset = Math.max(0, Number.parseInt(given.offset) || 0);
+    const page = ranked.part({ top: PAGE_ROWS, offset, search: given.search?.trim() || undefined });
+    if (page.value) shownRun = ranked.run;
+    // While a page is on its way, the last one of the same ranking stays.
+    const isReady = report && shownRun === ranked.run && !page.error;
+    card.mark("ranking", view, isReady, [measure, page]);
+    byId("rows").ariaBusy = page.value ? null : true;
+    if (page.value && changed("page", page.value)) showPage(page.value, offset, report);
+    rows.select(byId("rows"), given.node);
+    download.offer(byId("ranking-csv"), measure, ranked.asked, [first]);
+    view.taken = report?.graph;
   }
-  if (!signal.aborted) byId("rows").ariaBusy = null;
+  subgraph.show(view, ranked);
 }
 
-function showPage({ ranking, matches, graph, certain_top: settled }, offset) {
-  const total = matches ?? graph.nodes;
+function showNotes(report, view) {
+  if (!changed("notes", report)) return;
+  const notes = report?.notes ?? [];
+  const ways = advice.forMeasure(report?.fixes, view.measure, view);
+  byId("notes").replaceChildren(
+    ...(notes.length ? [advice.notice("hint", notes.join(" "), ...ways)] : []),
+  );
+}
+
+/** The menu that ranks within one value of a node table's column. It outlasts each computation. */
+function showTypes(report, { state: given, first, measure }) {
+  const menu = byId("among");
+  if (changed("types of", first.graph.id)) menu.replaceChildren(new Option("All nodes", ""));
+  if (report && changed("types", first.graph.id, JSON.stringify(report.columns))) {
+    const option = (column) => (value) => new Option(`${column}: ${value}`, `${column}=${value}`);
+    const groups = Object.entries(report.columns ?? {})
+      .filter(([, values]) => values?.length > 1 && values.length < first.graph.nodes)
+      .map(([label, values]) => html("optgroup", { label }, ...values.map(option(label))));
+    menu.replaceChildren(new Option("All nodes", ""), ...groups);
+  }
+  if (given.among && ![...menu.options].some(({ value }) => value === given.among))
+    menu.append(new Option(given.among, given.among));
+  menu.value = given.among ?? "";
+  menu.hidden = menu.length === 1 || !measure.options.some(({ name }) => name === "among");
+}
+
+function showPage({ ranking, matches, count, columns }, offset, report) {
+  const total = matches ?? count;
   const end = offset + ranking.length;
-  byId("rows").replaceChildren(...ranking.map((each) => row(each, each.rank <= settled)));
-  byId("position").textContent = total
-    ? `${whole(offset + 1)}–${whole(end)} of ${whole(total)}${matches ? " found" : ""}`
-    : "No node found";
-  pageButton(byId("previous"), offset > 0, offset - PAGE_ROWS);
+  byId("accuracy").replaceChildren(...accuracy(report));
+  rows.fill(byId("rows"), ranking, report.ranking[0], Object.keys(columns ?? {}));
+  const position = `${whole(offset + 1)}–${whole(end)} of ${whole(total)}${matches ? " found" : ""}`;
+  const unsettled = ranking.every(({ settled }) => settled) ? "" : " · ≈ is not settled";
+  byId("position").textContent = ranking.length ? position + unsettled : "Nothing found";
+  pageButton(byId("previous"), offset > 0, Math.min(offset, total) - PAGE_ROWS);
   pageButton(byId("next"), end < total, end);
+}
+
+function accuracy(report) {
+  const { error, probes, certain_top: settled, device } = report;
+  const isExact = !probes && error < ROUNDING;
+  const claim = isExact ? "Exact, to rounding" : `95% within ${rounded(100 * error, 2)}%`;
+  const title = probes ? `${counted(probes, "probe")} on ${device}` : `Computed on ${device}`;
+  const rest = [`${counted(settled, "rank")} settled`, parameter(report)].filter(Boolean);
+  return [html("strong", { title }, claim), ...rest.map((each) => ` · ${each}`)];
 }
 
 /** Not `disabled`, which would drop the keyboard's focus at the last page. */
 function pageButton(button, isPossible, offset) {
+  const turn = () => state.change({ offset: offset > 0 ? offset : undefined }, { inPlace: true });
   button.ariaDisabled = !isPossible;
-  button.onclick = isPossible ? () => turnTo(offset) : null;
+  button.onclick = isPossible ? turn : null;
 }
 
-function row({ rank, node, log_value: log }, isSettled) {
-  const name = html("th", { scope: "row", title: node }, html("bdi", {}, node));
-  name.style.setProperty("--share", excessShare(log));
-  return html(
-    "tr",
-    { pointerenter: () => highlight(rank - 1), pointerleave: () => highlight() },
-    html("td", isSettled ? {} : { title: "Not settled" }, `${isSettled ? "" : "≈"}${whole(rank)}`),
-    name,
-    html("td", {}, fromLog(log)),
-    html("td", {}, padded(log, 7)),
-  );
-}
+byId("among").onchange = ({ target }) =>
+  state.change({ among: target.value || undefined, offset: undefined });
 
-/** (value − 1) over that of the first node, without overflow. */
-const excessShare = (log) => (Math.exp(log - topLog) * Math.expm1(-log)) / Math.expm1(-topLog) || 0;
-
-byId("search").addEventListener("input", () => {
-  stop();
-  typing = setTimeout(() => turnTo(0), TYPING_MILLISECONDS);
-});
+byId("search").oninput = ({ target }) => {
+  const search = () =>
+    state.change({ search: target.value || undefined, offset: undefined }, { inPlace: true });
+  clearTimeout(typing);
+  typing = setTimeout(search, TYPING_MILLISECONDS);
+};

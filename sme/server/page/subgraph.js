@@ -1,30 +1,45 @@
 // Draw the top nodes and the edges between them, where the server has placed them.
 
-import { byId, canvas, svg } from "./dom.js";
-import { counted, fromLog, whole } from "./format.js";
+import * as card from "./card.js";
+import { byId, canvas, changed, svg } from "./dom.js";
+import { counted, fromLog, rankOf } from "./format.js";
+import * as labels from "./labels.js";
+import * as state from "./state.js";
 
 const MARGIN = { x: 44, y: 30 }; // pixels, for the outermost labels
 const RADIUS = { least: 4, most: 16 }; // pixels; a smaller node is hard to point at
-const CLEARANCE = 3; // pixels between a label and the nodes that it does not name
-const MAX_LETTERS = 22;
 const LEAST_RANGE = 0.2; // of the log values, so that nearly equal ones look nearly equal
-const HINT = "A larger node has a larger value. Point at one to see its neighbours.";
+const USUAL_COUNT = "30";
+const HINT = "A larger node has a larger value. Point at one for its neighbours, or click it.";
 
 const picture = byId("drawing");
 const paint = canvas(picture);
 let drawing = { nodes: [], edges: [] };
-let marks;
+let marks, pointedAt, selected;
 
-export function show(given) {
-  const { nodes, edges } = (drawing = given);
-  byId("drawing-caption").textContent =
-    `${counted(nodes.length, "node")}, and ${counted(edges.length, "edge")} between them`;
-  paint(draw);
+/** Takes what `measures.ranking` gave, if anything. */
+export function show(view, ranked) {
+  if (!card.toggle("subgraph", ranked && view.measure.shape === "nodes")) return;
+  const count = view.state.drawn ?? USUAL_COUNT;
+  byId("drawn").value = count;
+  const found = ranked.part({ top: 0, subgraph: count }, "Drawing the top nodes");
+  if (!card.mark("subgraph", view, found.value, [view.measure, found])) return;
+  selected = view.state.node;
+  if (changed("drawing", found.value)) {
+    const { nodes, edges } = (drawing = found.value.subgraph);
+    byId("drawing-caption").textContent =
+      `${counted(nodes.length, "node")}, and ${counted(edges.length, "edge")} between them`;
+    [marks, pointedAt] = [];
+    paint(draw);
+  }
+  highlight(pointedAt);
 }
 
-/** Bring out the node at this place in the ranking, or none. */
-export function highlight(place) {
+/** Bring out the node with this label, or else the selected one. */
+export function highlight(label) {
+  pointedAt = label;
   if (!marks) return;
+  const place = drawing.nodes.findIndex(({ node }) => node === (label ?? selected));
   const node = drawing.nodes[place];
   const own = drawing.edges.filter((ends) => ends.includes(place));
   const near = new Set([place, ...own.flat()]);
@@ -35,45 +50,55 @@ export function highlight(place) {
   });
   marks.lit.setAttribute("d", outline(own, marks.points));
   byId("drawing-readout").textContent = node
-    ? `Rank ${whole(node.rank)}, value ${fromLog(node.log_value)}, ` +
-      `${counted(own.length, "neighbour")} here: ${node.node}`
+    ? `${marks.names[place]}: rank ${rankOf(node)}, value ${fromLog(node.log_value)}, ` +
+      `${counted(near.size - 1, "neighbour")} here`
     : HINT;
 }
 
 function draw(width, height) {
   const { nodes, edges } = drawing;
   const points = place(nodes, width, height);
+  const names = labels.shorten(nodes.map(({ node }) => node));
   const groups = nodes.map(({ node }, each) => {
     const { x, y, r, weight } = points[each];
-    const letters = [...node];
-    const name = letters.length > MAX_LETTERS ? `${letters.slice(0, MAX_LETTERS).join("")}…` : node;
-    const events = { pointerenter: () => highlight(each), pointerleave: () => highlight() };
-    const circle = svg("circle", { cx: x, cy: y, r, ...events });
+    const events = {
+      pointerenter: () => highlight(node),
+      pointerleave: () => highlight(),
+      click: () => state.change({ node }),
+    };
+    const circle = svg("circle", { cx: x, cy: y, r, ...events }, svg("title", {}, node));
     circle.style.setProperty("--weight", `${Math.round(100 * weight)}%`);
-    return svg("g", {}, circle, svg("text", {}, name));
+    return svg("g", {}, circle, svg("text", {}, names[each]));
   });
   const opacity = Math.min(0.7, 5 / Math.sqrt(edges.length)); // or a clique is one blot
   const all = svg("path", { class: "edges", d: outline(edges, points), "stroke-opacity": opacity });
-  marks = { points, groups, lit: svg("path", { class: "lit" }) };
+  marks = { points, names, groups, lit: svg("path", { class: "lit" }) };
   picture.append(all, marks.lit, ...groups.toReversed());
-  label(
-    groups.map((group) => group.lastChild),
-    points,
-    width,
-    height,
-  );
-  highlight();
+
+  const texts = groups.map((group) => group.lastChild);
+  const sizes = texts.map((text) => text.getBBox());
+  labels.arrange(sizes, points, width, height).forEach((box, each) => {
+    for (const axis of "xy") texts[each].setAttribute(axis, box[axis]);
+    texts[each].classList.toggle("crowded", Boolean(box.crowded));
+    const d = outline([[0, 1]], [points[each], box]);
+    if (box.distant) groups[each].prepend(svg("path", { class: "leader", d }));
+  });
+  highlight(pointedAt);
 }
 
 /** Fill the picture, and size each node by where its log value lies among those drawn. */
 function place(nodes, width, height) {
+  const lowest = Math.min(...nodes.map((node) => node.log_value ?? Infinity), Number.MAX_VALUE);
   function spread(key, least) {
-    const values = nodes.map((node) => node[key]);
+    const values = nodes.map((node) => node[key] ?? lowest); // a value of zero has no logarithm
     const [low, high] = [Math.min(...values), Math.max(...values)];
     const range = Math.max(high - low, least);
     return values.map((value) => 0.5 + (value - (low + high) / 2) / range);
   }
-  const weights = spread("log_value", LEAST_RANGE * Math.min(nodes[0]?.log_value, 1) || 1);
+  const weights = spread(
+    "log_value",
+    LEAST_RANGE * Math.min(Math.abs(nodes[0]?.log_value), 1) || 1,
+  );
   const [xs, ys] = [spread("x", 1), spread("y", 1)];
   const largest = Math.min(
     RADIUS.most,
@@ -92,32 +117,8 @@ const outline = (edges, points) =>
     .map((ends) => `M${ends.map((end) => `${points[end].x} ${points[end].y}`).join("L")}`)
     .join("");
 
-/** In the order of rank, give each label a free side of its node. One with none shows on hover. */
-function label(texts, points, width, height) {
-  const sizes = texts.map((text) => text.getBBox());
-  const around = ({ x, y, r }) => ({ x, y, w: 2 * (r + CLEARANCE), h: 2 * (r + CLEARANCE) });
-  const taken = points.map(around);
-  const overlap = (a, b) =>
-    2 * Math.abs(a.x - b.x) < a.w + b.w && 2 * Math.abs(a.y - b.y) < a.h + b.h;
-  texts.forEach((text, each) => {
-    const { x, y, r } = points[each];
-    const [w, h] = [sizes[each].width + 4, sizes[each].height];
-    const sides = [
-      [0, 1],
-      [0, -1],
-      [1, 0],
-      [-1, 0],
-    ].map(([right, down]) => ({
-      x: Math.max(w / 2, Math.min(width - w / 2, x + right * (r + w / 2 + 1))),
-      y: Math.max(h / 2, Math.min(height - h / 2, y + down * (r + h / 2 + 1))),
-      w,
-      h,
-    }));
-    const own = { x, y, w: r, h: r }; // the picture's border can push a label back onto its node
-    const obstacles = taken.with(each, own);
-    const free = sides.find((side) => !obstacles.some((box) => overlap(side, box)));
-    if (free) taken.push(free);
-    else text.classList.add("crowded");
-    for (const axis of "xy") text.setAttribute(axis, (free ?? sides[0])[axis]);
-  });
-}
+byId("drawn").onchange = ({ target }) =>
+  state.change(
+    { drawn: target.value === USUAL_COUNT ? undefined : target.value },
+    { inPlace: true },
+  );

@@ -1,34 +1,64 @@
-// What was read.
+// What was read, and how.
 
-import { byId, html } from "./dom.js";
+import * as advice from "./advice.js";
+import { byId, changed, html } from "./dom.js";
 import { whole } from "./format.js";
+import * as measures from "./measures.js";
 
-/** Only the name, until there is a `graph`. */
-export function show({ name, credit = "" }, graph, weighted) {
-  document.title = `${name} · sme`;
-  byId("name").textContent = name;
-  byId("credit").textContent = credit;
-  const facts = graph && {
-    Nodes: whole(graph.nodes),
-    Edges: whole(graph.edges),
-    Loops: whole(graph.loops),
-    "Merged repeats": whole(graph.merged_repeats),
-    Weights: graph.has_weights ? (weighted ? "used" : "not used") : "none",
-  };
-  const fact = ([term, value]) => html("div", {}, html("dt", {}, term), html("dd", {}, value));
-  byId("facts").replaceChildren(...Object.entries(facts ?? {}).map(fact));
-  byId("summary").hidden = false;
-  byId("welcome").hidden = true;
+export function show(view) {
+  const { state, first } = view;
+  byId("welcome").hidden = Boolean(state.graph);
+  byId("summary").hidden = !first;
+  byId("table-pick").hidden = !first;
+  document.title = first ? `${first.name} · sme` : "sme";
+  byId("name").textContent = first?.name ?? "";
+  byId("credit").textContent = first?.graph ? (first.credit ?? howItWasRead(first)) : "";
+
+  const facts = first?.graph ? factsOf(view) : {};
+  if (changed("facts", JSON.stringify(facts))) {
+    const fact = ([term, value]) => html("div", {}, html("dt", {}, term), html("dd", {}, value));
+    byId("facts").replaceChildren(...Object.entries(facts).map(fact));
+  }
+  const hasArcs = Boolean(first?.graph) && measures.hasArcs(state, first);
+  if (changed("arcs", hasArcs)) {
+    const message =
+      "The graph is directed. The menu of measures begins with those that follow arcs.";
+    byId("arcs").replaceChildren(
+      ...(hasArcs ? [advice.notice("hint", message, advice.dropDirections())] : []),
+    );
+  }
 }
 
 /** The keyboard goes on from here, to the progress and the results. */
 export function focus() {
-  byId("name").focus({ preventScroll: true });
-  byId("summary").scrollIntoView();
+  requestAnimationFrame(() => {
+    byId("name").focus({ preventScroll: true });
+    byId("summary").scrollIntoView();
+  });
 }
 
-export function clear() {
-  document.title = "sme";
-  byId("summary").hidden = true;
-  byId("welcome").hidden = false;
+function howItWasRead({ copy }) {
+  const { source, target, weight } = copy?.columns ?? {};
+  const others = Object.entries(copy?.options ?? {}).filter(([name]) => !copy.columns[name]);
+  return [
+    source && `Edges from the columns ${source} and ${target}`,
+    weight && `weights in ${weight}`,
+    copy?.node_table && `nodes from ${copy.node_table}`,
+    ...others.map(([name, value]) => `${name}=${value}`),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** A result tells how its measure took the graph, as arcs or as edges. */
+function factsOf(view) {
+  const { has_weights: hasWeights } = view.first.graph;
+  const { nodes, edges, directed, loops, merged_repeats: repeats } = view.taken ?? view.first.graph;
+  return {
+    Nodes: whole(nodes),
+    [directed ? "Arcs" : "Edges"]: whole(edges),
+    Loops: whole(loops),
+    "Merged repeats": whole(repeats),
+    Weights: hasWeights ? (measures.weighted(view) === "true" ? "used" : "not used") : "none",
+  };
 }

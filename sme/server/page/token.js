@@ -4,23 +4,35 @@ import { byId } from "./dom.js";
 
 const KEY = "sme-token";
 
-export const token = () => sessionStorage.getItem(KEY);
+const dialog = byId("sign-in");
+let answer; // of the open dialog, which all refused requests share
 
-/** Resolves to whether one was given. Requests that are refused together share the dialog. */
-export function askForToken() {
-  const dialog = byId("sign-in");
+export const get = () => sessionStorage.getItem(KEY);
+
+/** A header holds bytes, one for each character, and the server expects those of UTF-8. */
+export const header = () =>
+  get() && { Authorization: String.fromCharCode(...new TextEncoder().encode(`Bearer ${get()}`)) };
+
+/** Resolves to whether there is a token to try in place of the `refused` one. */
+export async function replace(refused) {
+  if (get() !== refused) return true; // it was entered while that request was on its way
   if (!dialog.open) {
-    byId("sign-in-reason").textContent = token()
+    byId("sign-in-reason").textContent = refused
       ? "The server refused that token. Check it, and try again."
       : "Whoever runs the server set it, with --token or SME_TOKEN.";
-    dialog.returnValue = byId("token").value = "";
+    byId("token").value = "";
+    answer?.resolve(false);
+    answer = Promise.withResolvers();
     dialog.showModal();
   }
-  return new Promise((resolve) => {
-    const close = () => {
-      if (dialog.returnValue) sessionStorage.setItem(KEY, byId("token").value.trim());
-      resolve(Boolean(dialog.returnValue));
-    };
-    dialog.addEventListener("close", close, { once: true });
-  });
+  return answer.promise;
 }
+
+// The token is stored in the same step that closes the dialog, so no refusal can come between.
+dialog.addEventListener("submit", (event) => {
+  event.preventDefault();
+  sessionStorage.setItem(KEY, byId("token").value.trim());
+  dialog.close();
+  answer.resolve(true);
+});
+dialog.addEventListener("close", () => dialog.open || answer.resolve(false));
