@@ -10,7 +10,7 @@ import enum
 import functools
 import inspect
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import UnionType
@@ -117,7 +117,7 @@ class Option(NamedTuple):
                 error.errors(),
                 key=lambda x: (x["type"].endswith("_type"), x["type"] == "literal_error"),
             )
-            raise self._refusal(value, fault["msg"].replace("Input", "it", 1)) from None
+            raise self._refusal(value, complaint(fault).replace("Input", "it", 1)) from None
 
     def as_text(self, value: Any) -> str:
         """The inverse of `check`. A last comma marks a list of one."""
@@ -134,6 +134,20 @@ class Option(NamedTuple):
 
     def _refusal(self, value: object, reason: str) -> InputError:
         return InputError(Setting(**{self.name: value}), f" is not allowed: {reason}.")
+
+
+def complaint(fault: Mapping[str, Any]) -> str:
+    """pydantic's message, which would spell a bound such as 1e-100 out in full."""
+    words = {
+        "gt": "greater than",
+        "ge": "greater than or equal to",
+        "lt": "less than",
+        "le": "less than or equal to",
+    }
+    for relation, bound in fault.get("ctx", {}).items():
+        if relation in words:
+            return f"Input should be {words[relation]} {bound:{'g' if isinstance(bound, float) else ','}}"
+    return str(fault["msg"])
 
 
 def _parts(kind: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import compile_path
 
+from sme.core.options import complaint
 from sme.errors import PROBLEM_MEDIA_TYPE, InputError, SmeError
 
 RETRY_SECONDS = 1  # a queue of small jobs has room again by then
@@ -91,4 +92,4 @@ def _fault(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "extra_forbidden":
         return f"{name} is not an option. /docs lists them."
     given = "" if fault["type"] == "missing" else f"={reprlib.repr(fault.get('input'))}"
-    return f"{name}{given}: {fault['msg']}."
+    return f"{name}{given}: {complaint(fault)}."

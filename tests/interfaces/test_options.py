@@ -35,3 +35,10 @@ def test_the_library_and_the_client_take_each_alike():
     _self, *remote = inspect.signature(sme.Client.subgraph_centrality).parameters.values()
     assert remote == list(local.values())
     assert {name: local[name].default for name in DEFAULTS} == DEFAULTS
+
+
+def test_a_refusal_gives_a_tiny_bound_briefly(server):
+    for name in "beta", "rtol":
+        assert re.search(
+            r"equal to 1e-\d+\.", server.rank({name: 0}, content="a b").json()["detail"]
+        )
