@@ -146,7 +146,8 @@ def complaint(fault: Mapping[str, Any]) -> str:
     }
     for relation, bound in fault.get("ctx", {}).items():
         if relation in words:
-            return f"Input should be {words[relation]} {bound:{'g' if isinstance(bound, float) else ','}}"
+            shown = f"{bound:g}" if isinstance(bound, float) else bound
+            return f"Input should be {words[relation]} {shown}"
     return str(fault["msg"])
 
 
