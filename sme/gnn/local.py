@@ -79,11 +79,11 @@ class LocalLoader(SeedLoader):
 
         The data is read only when a batch is due, since a training step may have changed it.
         """
-        threads = min(torch.get_num_threads(), MAX_THREADS)
         for draw in map(self._sampled, draws):
             rows = draw.sample.row
             num_edges = sum(map(len, rows.values())) if isinstance(rows, dict) else len(rows)
             yield draw
+            threads = min(torch.get_num_threads(), MAX_THREADS)
             if num_edges >= THREADED_EDGES and threads > 1:
                 yield from ahead(self._sampled, draws, threads, depth=2 * threads)
 
