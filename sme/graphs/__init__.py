@@ -1,9 +1,9 @@
 """`Graph`, and the ways to get one from files, streams and other libraries' objects."""
 
-from sme.graphs.convert.objects import GraphLike, as_graph
+from sme.graphs.convert.objects import GraphLike, as_graph, as_graphs
 from sme.graphs.graph import Graph, NegativeWeightError, OneWayError
 from sme.graphs.options import GraphOptions
-from sme.graphs.read.files import read_graph, read_stream
+from sme.graphs.read.files import read_graph, read_stream, read_streams
 from sme.graphs.summary import GraphSummary
 
 __all__ = [
@@ -14,6 +14,8 @@ __all__ = [
     "NegativeWeightError",
     "OneWayError",
     "as_graph",
+    "as_graphs",
     "read_graph",
     "read_stream",
+    "read_streams",
 ]

@@ -17,6 +17,7 @@ from sme.graphs.labels import LabelIndex, Labels
 from sme.graphs.limits import check_size
 from sme.graphs.merging import Merged
 from sme.graphs.options import GraphOptions
+from sme.graphs.selection import rows_where
 from sme.graphs.sparse import place_of
 from sme.graphs.summary import GraphSummary
 from sme.graphs.views import OfList, Views
@@ -57,7 +58,7 @@ class Graph:
     """A graph with its edges as they were listed. Get one from `read_graph` or `from_edges`.
 
     Attributes:
-        nodes: The labels.
+        nodes: The labels, in the order of the input. An edge list's whole numbers rise.
         node_table: The other columns of a table of nodes, each with a value for every node.
     """
 
@@ -73,6 +74,7 @@ class Graph:
         self.views = views
         self.notes = notes
         self.node_table = dict(node_table or {})
+        self.joined: object = None  # what `node_table` was read from
 
     @classmethod
     def from_edges(cls, pairs: Any, weights: Any = None, *, directed: bool = False) -> "Graph":
@@ -86,7 +88,7 @@ class Graph:
         <Graph: 3 nodes, 3 arcs>
         """
         edges = from_pairs("Graph.from_edges", pairs, weights)
-        return build(replace(edges, directed=directed or None))
+        return build(replace(edges, directed=directed or edges.directed))
 
     @property
     def num_nodes(self) -> int:
@@ -207,6 +209,14 @@ class Graph:
             raise InputError(f"The graph has no node {labels[found.index(None)]!r}.{example}")
         return np.array(found, np.int64)
 
+    def among(self, among: str | Sequence[Any] | NDArray[Any]) -> IntArray:
+        """The rows, in order, of a list of labels or of "column=value" in the node table."""
+        labels = [among] if isinstance(among, str) else among
+        is_text = len(labels) > 0 and all(isinstance(label, str) for label in labels)
+        if is_text and "=" in labels[0] and self._index.find(labels[0]) is None:
+            return rows_where(self.node_table, ",".join(labels))  # a flag is split at its commas
+        return np.unique(self.positions(labels))
+
     @cached_property
     def labels_are_rows(self) -> bool:
         """Whether the labels are 0, 1, 2, … in order, as numbers or as text."""
@@ -247,10 +257,3 @@ def build(edges: Edges, **notes: Any) -> Graph:
         notes |= {"has_weights": bool((weights != 1).any())}
     directed = edges.directed is not None and bool(np.any(edges.directed))
     return Graph(edges.nodes, OfList(edges), Notes(edges.origin, directed=directed, **notes))
-
-
-def as_asked(graph: Graph, options: GraphOptions) -> Graph:
-    """Have a graph that was just read remember `directed` or `undirected`."""
-    if options.directed or options.undirected:
-        graph.notes = replace(graph.notes, directed=options.directed)
-    return graph

@@ -1,7 +1,8 @@
-"""Number nodes in order of first appearance, and keep their labels as the user gave them."""
+"""Number the nodes, and keep their labels as the user gave them."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -51,11 +52,11 @@ def counted_labels(count: int, prefix: str = "") -> Labels:
 
 
 def check_named(origin: str, nodes: Labels) -> None:
-    if nodes.dtype == object and any(map(_is_missing, nodes)):
+    if nodes.dtype == object and any(map(is_missing, nodes)):
         raise InputError(f"{origin}: a node is None or NaN. Name it, or drop its edges.")
 
 
-def _is_missing(label: object) -> bool:
+def is_missing(label: object) -> bool:
     try:
         return label is None or bool(label != label)
     except TypeError:  # pandas.NA has no truth value
@@ -65,16 +66,19 @@ def _is_missing(label: object) -> bool:
 def number_objects(
     labels: Iterable[Hashable], known: Iterable[Hashable] = ()
 ) -> tuple[Labels, Indices]:
-    """Return the distinct labels, the `known` ones first, and the position of each in `labels`."""
+    """The distinct labels as they first appear, the `known` ones first, and each one's place."""
     position = {label: index for index, label in enumerate(dict.fromkeys(known))}
     indices = np.fromiter((position.setdefault(x, len(position)) for x in labels), dtype=np.int32)
     return label_array(position), indices
 
 
-def number_integers(labels: Indices, out: Indices | None = None) -> tuple[Labels, Indices]:
+def number_integers(
+    labels: Indices, out: Indices | None = None, *, rising: bool = False
+) -> tuple[Labels, Indices]:
     """Do the same for integers, at a cost that depends on their count and not on their size.
 
-    The positions go to `out`, an int32 array that may be `labels` itself.
+    The positions go to `out`, an int32 array that may be `labels` itself. If `rising`, the
+    labels come in order of size and not of first appearance.
     """
     count = len(labels)
     if count and labels.min() >= 0 and labels.max() < 2 * count:  # small enough to index a table
@@ -85,12 +89,40 @@ def number_integers(labels: Indices, out: Indices | None = None) -> tuple[Labels
     pieces = [slice(start, start + PIECE) for start in range(0, count, PIECE)]
     first = np.full(len(values), count, dtype=np.uint32)
     for piece in pieces:
-        np.minimum.at(first, labels[piece], np.arange(*piece.indices(count), dtype=np.uint32))
+        if rising:
+            first[labels[piece].astype(np.intp)] = 0
+        else:
+            np.minimum.at(first, labels[piece], np.arange(*piece.indices(count), dtype=np.uint32))
     used = np.flatnonzero(first < count)
-    used = used[np.argsort(first[used])]
+    used = used if rising else used[np.argsort(first[used])]
     position = np.empty(len(values), dtype=np.int32)
     position[used] = np.arange(len(used))
     indices = np.empty(count, dtype=np.int32) if out is None else out
     for piece in pieces:
         indices[piece] = position.take(labels[piece].astype(np.intp))
     return values[used], indices
+
+
+def in_rising_order(nodes: Labels, indices: Indices) -> tuple[Labels, Indices]:
+    """Sort the nodes if all their labels are whole numbers, as numbers or as text."""
+    if nodes.dtype.kind not in "iu" and not all(map(_is_whole, nodes)):
+        return nodes, indices
+    numbers = nodes if nodes.dtype.kind in "iu" else label_array([*map(int, nodes)])
+    order = np.argsort(numbers, kind="stable")
+    position = np.empty(len(nodes), dtype=np.int32)
+    position[order] = np.arange(len(nodes))
+    return nodes[order], position[indices]
+
+
+def _is_whole(label: object) -> bool:
+    if isinstance(label, str):
+        return re.fullmatch("-?[0-9]{1,99}", label) is not None
+    return type(label) is int or (isinstance(label, float) and label.is_integer())
+
+
+def distinct_names(ids: list[Hashable], names: Mapping[Hashable, Hashable]) -> list[Hashable]:
+    """A node without a name keeps its id, and nodes that share one get their ids behind it."""
+    labels = [names.get(id, id) for id in ids]
+    counts = Counter(labels)
+    labels = [x if counts[x] == 1 else f"{x} ({id})" for x, id in zip(labels, ids, strict=True)]
+    return labels if len(set(labels)) == len(ids) else ids

@@ -5,10 +5,12 @@ from sme.errors import LimitError
 MAX_NODES = 100_000_000  # their labels alone take several gigabytes
 MAX_EDGES = 1_000_000_000  # each is stored twice, and int32 must index them all
 MAX_BYTES = 32 * 2**30  # room for MAX_EDGES lines of 32 bytes
-MAX_LINE = 2**20  # characters; no edge needs more, and a line is held whole
+MAX_LINE = 2**24  # bytes; no row of a matrix that fits in memory needs more
 MAX_COLUMNS = 1_000  # each column of an edge list is studied in Python
 MAX_EXPANSION = 200  # real graphs compress about 3 to 20 times, decompression bombs 1,000 or more
 SMALL_BYTES = 256 * 2**20  # cheap to unpack, however well it was compressed
+SMALL_TEXT = 32 * 2**20  # the same for text that is parsed in Python, which is far slower
+MAX_STACKED = 1_000_000  # matrices in one array, each of which becomes a Graph
 MAX_HELD = 4 * 2**30  # bytes of a file that is parsed as a whole, at several times its size
 MAX_DEPTH = 100  # real files nest a dozen levels
 MAX_DRAWN = 500  # more nodes cannot be told apart, and their layout's cost grows with the square
@@ -52,14 +54,14 @@ def check_held(origin: str, size: int) -> None:
         )
 
 
-def check_bytes(origin: str, *, stored: int, unpacked: int) -> None:
+def check_bytes(origin: str, *, stored: int, unpacked: int, small: int | None = None) -> None:
     """Refuse a file that is too long, or that grows too much when it is decompressed."""
     if unpacked > MAX_BYTES:
         raise LimitError(
             f"{origin}: the content is longer than the limit of {MAX_BYTES >> 30} GiB. "
             "Use a part of the graph."
         )
-    if unpacked > max(SMALL_BYTES, MAX_EXPANSION * stored):
+    if unpacked > max(small or SMALL_BYTES, MAX_EXPANSION * stored):
         raise LimitError(
             f"{origin}: the file unpacks to more than {MAX_EXPANSION} times its size. "
             "If that is right, save it without compression."

@@ -1,7 +1,7 @@
 """The options that say how an input becomes a matrix."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -9,7 +9,22 @@ from sme.core.options import Options
 from sme.errors import InputError, LeaveOut
 
 Format = Literal[
-    "edgelist", "mtx", "metis", "graphml", "gml", "gexf", "pajek", "json", "npz", "mat", "parquet"
+    "edgelist",
+    "matrix",
+    "adjlist",
+    "sif",
+    "mtx",
+    "metis",
+    "graphml",
+    "gml",
+    "gexf",
+    "pajek",
+    "json",
+    "npy",
+    "npz",
+    "mat",
+    "parquet",
+    "workbook",
 ]
 Duplicates = Literal["sum", "max"]
 
@@ -45,13 +60,25 @@ class GraphOptions(Options):
         bool | None,
         Field(description="Whether an edge list's first row is a header, if that does not show."),
     ] = None
+    comments: Annotated[
+        bool | None,
+        Field(
+            description="Whether lines that start with # or % are comments, if that does not show."
+        ),
+    ] = None
+    bipartite: Annotated[
+        bool, Field(description="Keep the nodes of the two columns, or of rows and columns, apart.")
+    ] = False
     label: Annotated[
         str | None, Field(description='The node attribute that names the nodes, or "id".')
     ] = None
     variable: Annotated[
-        str | None, Field(description="The adjacency matrix in a MATLAB file of several.")
+        str | None, Field(description="The adjacency matrix in a MATLAB or .npz file of several.")
     ] = None
+    sheet: Annotated[str | None, Field(description="The sheet of a workbook of several.")] = None
     encoding: Annotated[str, Field(description="The encoding of a text file.")] = "utf-8"
+    # A path, an open binary file or a data frame. In Python only: a request must name no path.
+    node_table: Any = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sme.core.arrays import Matrix
-from sme.graphs.convert.objects import GraphLike, as_graph
+from sme.graphs.convert.objects import GraphLike, as_graphs
 from sme.graphs.graph import Graph
 from sme.graphs.limits import check_size
 from sme.graphs.options import GraphOptions
@@ -21,10 +21,10 @@ def for_each(
     options: Chosen,
     compute: Callable[[list[Graph], Chosen], list[Result]],
 ) -> Result | list[Result]:
-    """One result for a graph, and a list of results for a list of graphs."""
-    if isinstance(given, Sequence) and not isinstance(given, str):
-        return compute([as_graph(graph, options) for graph in given], options) if given else []
-    return compute([as_graph(given, options)], options)[0]
+    """One result for a graph, and a list of results for a list of graphs or a stack."""
+    if isinstance(graphs := as_graphs(given, options), list):
+        return compute(graphs, options) if graphs else []
+    return compute([graphs], options)[0]
 
 
 def side_by_side(matrices: list[Matrix]) -> Matrix:

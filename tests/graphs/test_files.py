@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +16,9 @@ from scipy.io import savemat
 
 from sme.errors import InputError, LimitError
 from sme.graphs import GraphOptions, limits, read_graph
+from tests.truth import SHARED
 
-PUBLISHED = Path(__file__).parents[3] / "shared" / "data" / "files"
+PUBLISHED = SHARED / "files"
 EXPECTED = json.loads((PUBLISHED / "expected.json").read_text()) if PUBLISHED.exists() else {}
 
 
@@ -69,14 +69,23 @@ def test_compression_is_recognised_by_content(read, compress):
     [
         ('<?xml version="1.0"?>\n<svg>', "input", "XML"),
         ("graph {\n a -- b\n}", "input", "DOT"),
-        ("a b c\n", "links.ADJLIST.gz", "adjacency list"),
-        (b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml", "input", "spreadsheet"),
-        pytest.param(zipped("", ["nodes.csv", "edges.csv"]), "input", "Extract", id="two files"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(9), "input", "not a graph"),
+        (b"%PDF-1.4\n%\xe2\xe3\n1 0 obj", "input", "not a graph"),
+        (b"\x7fELF\x02\x01\x01" + bytes(9), "input", "not a graph"),
+        (b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml", "input", "workbook"),
+        pytest.param(zipped("", ["a.csv", "b.csv"]), "input", "Extract", id="two files"),
     ],
 )
 def test_other_formats_are_named(read, content, name, title):
     with pytest.raises(InputError, match=title):
         read(content, name)
+
+
+@pytest.mark.parametrize(
+    "names", [["nodes.csv", "edges.csv"], ["a.txt", "a.clu", "a.mtx"], ["map.png", "a.txt"]]
+)
+def test_the_one_graph_in_an_archive_is_found(read, names):
+    assert read(zipped("%%MatrixMarket\n3 3 1\n2 1\n", names)).num_nodes == 3
 
 
 def test_the_format_option_overrules_the_suffix(read):
@@ -112,7 +121,7 @@ def test_decompression_is_bounded(read, monkeypatch):
 
 def test_an_endless_line_is_refused(read):
     with pytest.raises(LimitError, match="line is longer"):
-        read("a" * 3 * limits.MAX_LINE)
+        read("a" * 2 * limits.MAX_LINE)
 
 
 def test_heavy_libraries_load_only_when_needed():

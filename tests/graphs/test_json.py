@@ -1,10 +1,16 @@
+import gzip
 import json
+import tracemalloc
+from unittest import mock
 
 import networkx as nx
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from sme.errors import InputError
+from sme.errors import InputError, LimitError
 from sme.graphs import GraphOptions
+from sme.graphs.read import long_json
 
 
 def test_labels_keep_their_type_and_missing_weights_are_one(read, edges):
@@ -77,3 +83,50 @@ def test_tuples_come_back_from_networkx(read):
 def test_refusals_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text).matrix(GraphOptions())
+
+
+@pytest.mark.parametrize("wrap", [list, lambda elements: {"elements": elements}])
+def test_the_flat_list_of_cytoscape(read, edges, wrap):
+    elements = [{"id": "e", "source": "a", "target": "b", "weight": 2}, *({"id": x} for x in "abc")]
+    graph = read(json.dumps(wrap([{"data": data} for data in elements])))
+    assert (graph.num_nodes, edges(graph, weighted=True)) == (3, {("a", "b"): 2})
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text('a],}"[', max_size=4),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text("k},", max_size=2), inner),
+    max_leaves=40,
+)
+
+
+def whole(value):
+    if isinstance(value, dict):
+        return {key: whole(member) for key, member in value.items()}
+    return [*map(whole, value)] if isinstance(value, list | long_json.LongList) else value
+
+
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
+@given(value=VALUES, indent=st.sampled_from([None, 1]))
+def test_long_json_is_parsed_in_batches_to_the_same(value, indent):
+    text = json.dumps({"a": [value] * 40, "b": [[value] * 30, 1]}, indent=indent)
+    with mock.patch.multiple(long_json, SHORT=0, BATCH=300):
+        assert whole(long_json.parse("", text)) == json.loads(text)
+        for damaged in text[:-1], text[: len(text) // 2], text + "]":
+            with pytest.raises(ValueError, match=r"line \d"):
+                long_json.parse("", damaged)
+
+
+def test_long_json_takes_a_small_multiple_of_its_size(read):
+    links = [{"source": k % 50, "target": k % 47, "weight": k / 8} for k in range(20_000)]
+    content = json.dumps({"links": links}).encode()
+    with mock.patch.multiple(long_json, SHORT=0, BATCH=2**14):
+        tracemalloc.start()
+        graph, (_, peak) = read(content), tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert graph.num_nodes == 50
+    assert peak < 5 * len(content)
+
+
+def test_json_that_unpacks_to_far_more_is_refused_early(read):
+    with pytest.raises(LimitError, match="unpacks"):
+        read(gzip.compress(b"[" + b"[1,2]," * 6_000_000 + b"[1,2]]", 6))

@@ -85,7 +85,7 @@ def test_nodes_go_by_their_names_and_stay_distinct(read, labels, options, nodes)
 def test_an_id_that_is_a_name_wins(read):
     text = graphml('<node id="BRCA1"><data key="name">breast cancer 1</data></node>')
     assert read(text).nodes.tolist() == ["BRCA1"]
-    with pytest.raises(InputError, match=r"label='colour'.*name"):
+    with pytest.raises(InputError, match=r'label="colour".*name'):
         read(text, label="colour")
 
 

@@ -47,3 +47,13 @@ def test_an_edge_list_that_starts_like_metis_stays_one(read, text):
 def test_refusals_name_the_cause(read, text, error, message):
     with pytest.raises(error, match=message):
         read(text, "mesh.graph")
+
+
+@pytest.mark.parametrize("count", [4, 7])
+def test_format_100_of_dimacs10_is_a_multigraph_with_loops(read, edges, count):
+    graph = read(f"3 {count} 100\n2 2\n1 1 3\n2 3\n")
+    assert set(edges(graph)) == {("1", "2"), ("2", "3"), ("3", "3")}
+
+
+def test_format_100_of_metis_has_sizes(read, edges):
+    assert set(edges(read("3 2 100\n3 2\n1 1 3\n2 2\n"))) == {("1", "2"), ("2", "3")}

@@ -119,7 +119,7 @@ def test_igraph_keeps_its_names(edges):
         lambda columns: pd.DataFrame(columns).convert_dtypes(),
     ],
 )
-@pytest.mark.parametrize("labels", [["007", "NA", "7"], [10**12, 5, 0]])
+@pytest.mark.parametrize("labels", [["007", "NA", "7"], [0, 5, 10**12]])
 def test_frames_of_edges(edges, frame, labels):
     a, b, c = labels
     source = frame({"km": [4, 5], "to": [b, a], "from": [a, c], "Weight": [2.5, 3.0]})

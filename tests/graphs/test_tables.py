@@ -1,6 +1,7 @@
 """Tables that split into columns, but not plainly into edges."""
 
 import io
+import itertools
 import json
 
 import networkx as nx
@@ -46,9 +47,9 @@ def test_lazy_pairs():
     assert_same(Graph.from_edges(pl.from_pandas(LINKS).lazy()), NOVEL)
 
 
-def test_a_frame_of_a_bare_matrix_is_refused():
-    with pytest.raises(InputError, match="adjacency matrix"):
-        as_graph(pl.from_numpy(nx.to_numpy_array(KARATE)), GraphOptions())
+def test_a_frame_of_a_bare_matrix_is_a_matrix():
+    graph = as_graph(pl.from_numpy(nx.to_numpy_array(KARATE)), GraphOptions())
+    np.testing.assert_array_equal(graph.adjacency.toarray(), nx.to_numpy_array(KARATE))
 
 
 @pytest.mark.parametrize(
@@ -84,16 +85,19 @@ def test_cytoscape_data_of_nodes_that_are_not_text(read, graph):
         ("Ann Lee|Bob Ray", "name with a space"),
         ("New York  Boston\nSan Jose  Boston", "name with a space"),
         (nx.to_pandas_edgelist(KARATE).to_csv(header=False), 'source="2"'),
-        ("edge_id,person,friend\n101,a,b\n102,b,c\n105,c,d", 'source="2"'),
+        ("edge_id,person,friend\n101,a,b\n102,b,c\n105,c,d", 'source="person"'),
         ("date,caller,callee\n2020-01-01,a,b\n2020-01-02,b,c", 'source="2"'),
         ((pd.DataFrame(list(KARATE.edges)) + 100).to_csv(index=False), "header=True"),
         ("source,target\n1,2.0\n2,3.0\n3,1.0", "1.0 and 1 would be two nodes"),
         ("# a\nb 1\nc 2\n# b\nc 3", "LGL"),
-        (",e1,e2,e3\nann,1,0,1\nbob,0,1,1\ncy,1,1,0\ndi,0,0,1", "incidence"),
-        (",a,b,c\na,,1,1\nb,1,,\nc,1,,", "adjacency matrix"),
+        ("Ann Lee 3\nBob Ray 4\n", "name with a space"),
+        ("a e1 b\nb e2 c\nc e3 a\n", 'source="1" and target="3"'),
+        ("12\tlikes\t34\n13\tlikes\t35\n", "which of the columns"),
+        ("name,age,city\nAnn,31,Oslo\nBob,45,Lima\n", "'name', 'age', 'city'"),
+        ("length,width,kind\n5.1,3.5,a\n4.9,3.1,a\n4.7,3.2,a\n", "'length', 'width', 'kind'"),
         ("a: b, c\nb: a, c\nc: a, b", "neighbours"),
         ("// friends\na b\nb c", "comments with #"),
-        ("a,,1.5\nb,,2\n", "column 2 is empty"),
+        ("a,,1.5\nb,,2\n", "which of the columns"),
         (pl.from_pandas(LINKS).write_ipc(None).getvalue(), "Feather"),
         (LINKS.to_json(orient="records", lines=True), "JSON Lines"),
     ],
@@ -112,7 +116,7 @@ def test_refusals_name_the_cause(read, content, message):
         [(0, k, k % 5 + 1) for k in range(1, 40)],
         [(2 * k, 2 * k + 1) for k in range(9)],
         [(f"user{k}", k % 7, k % 5) for k in range(40)],
-        [(f"user{k % 9}", f"item{k}", f"tag{k}") for k in range(40)],
+        [(f"user{k % 9}", f"item{k}", f"tag{k % 4}") for k in range(40)],
         list(KARATE.edges(data="weight")),
     ],
     ids=["path", "tree", "star", "matching", "ratings", "tags", "karate"],
@@ -121,3 +125,48 @@ def test_refusals_name_the_cause(read, content, message):
 def test_plain_edges_raise_no_doubt(read, rows, separator):
     text = "\n".join(separator.join(map(str, row)) for row in rows)
     assert_same(read(text), nx.Graph((str(u), str(v)) for u, v, *_ in rows))
+
+
+def test_with_spaces_no_order_of_edges_makes_a_header(read):
+    for lines in itertools.permutations(["alice bob", "carol dave", "dave erin", "erin frank"]):
+        assert read("\n".join(lines)).num_edges == 4
+
+
+def test_lines_that_start_with_a_mark_are_read_or_skipped_as_told(read):
+    text = "#cats\tann\n#cats\tbob\nann\tbob\n"
+    with pytest.raises(InputError) as question:
+        read(text)
+    assert [read(text, **fix.options).num_edges for fix in question.value.fixes] == [1, 3]
+
+
+def test_once_the_columns_are_named_the_others_do_not_matter(read, edges):
+    text = "id,from_id,to_id,note\n1,,,a node\n,a,b\n,b,c,x,y,z\n"
+    assert edges(read(text, source="from_id", target="to_id")) == {("a", "b"): 1, ("b", "c"): 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "said"),
+    [
+        (
+            "x,km,y\n1,5,2\n",
+            {"weight": "km"},
+            'undirected, columns "x" and "y", weights from "km", with a header',
+        ),
+        ("1 2 5\n", {}, "undirected, columns 1 and 2, no header; weights not used"),
+        ("% asym\n1 2\n", {}, "directed, from column 1 to 2, no header"),
+    ],
+)
+def test_the_summary_names_the_columns_the_header_and_the_direction(read, text, options, said):
+    assert str(read(text, **options).summary(GraphOptions(**options))).partition("; ")[2] == said
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize(
+    "odd", ["", "# a note", "source|target|weight", "p | q|2", '"p"|"q"|"2"', '"p q"| "r"|2', "||"]
+)
+def test_one_odd_line_among_regular_blocks_changes_nothing_else(read, monkeypatch, separator, odd):
+    lines = ["source|target|weight", *(f"n{k}|n{k + 1}|{k}.5" for k in range(60))]
+    text = "\n".join([*lines[:40], odd, *lines[40:]]).replace("|", separator)
+    whole = read(text)
+    monkeypatch.setattr("sme.graphs.read.decoding.PIECE", 100)
+    assert read(text).id == whole.id

@@ -1,5 +1,7 @@
 """Graphs from other libraries' objects, recognised by their attributes so that none is imported."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Protocol, TypeAlias
 
@@ -7,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, issparse
 
-from sme.errors import InputError
-from sme.graphs.convert.matrices import from_matrix
+from sme.errors import Fix, InputError
+from sme.graphs.convert.arrays import from_array
+from sme.graphs.convert.matrices import from_labelled, from_matrix
 from sme.graphs.convert.pairs import collected
 from sme.graphs.edges import Edges, name_edge
-from sme.graphs.graph import Graph, as_asked, build
+from sme.graphs.graph import Graph, build
 from sme.graphs.labels import label_array, number_objects
 from sme.graphs.limits import check_size
 from sme.graphs.options import GraphOptions
-from sme.graphs.read.files import read_path
+from sme.graphs.read.files import as_asked, as_list, only, read_path, with_node_table
+from sme.graphs.read.tables.grids import WIDE
 from sme.graphs.read.tables.words import named_ends
 from sme.graphs.weights import Weights, from_objects, no_weights
 
@@ -53,27 +57,43 @@ GraphLike: TypeAlias = (
 
 
 def as_graph(source: GraphLike, options: GraphOptions) -> Graph:
-    """Convert whatever may stand for a graph."""
+    """Convert whatever may stand for one graph."""
+    return only(_as_graphs(source, options))
+
+
+def as_graphs(given: GraphLike | Sequence[GraphLike], options: GraphOptions) -> Graph | list[Graph]:
+    """A graph, or a list for a list of graphs or a stack of matrices."""
+    if not isinstance(given, Sequence) or isinstance(given, str):
+        return _as_graphs(given, options)
+    bare = replace(options, node_table=None) if options.node_table is not None else options
+    found = (_as_graphs(source, bare) for source in given)
+    return with_node_table([x for some in found for x in as_list(some)], options)
+
+
+def _as_graphs(source: GraphLike, options: GraphOptions) -> Graph | list[Graph]:
     if isinstance(source, Graph):
-        return source
+        return with_node_table(source, options)
     if isinstance(source, str | PathLike):
         return read_path(source, options)
     return as_asked(_convert(collected(source), options), options)
 
 
-def _convert(source: Any, options: GraphOptions) -> Graph:
-    if hasattr(source, "iloc") and len(source) and _is_adjacency(source, options):
-        return build(_from_adjacency_frame(source), form="matrix")
-    converters = {
-        "is_multigraph": _from_networkx,
-        "get_edgelist": _from_igraph,
-        "columns": _from_frame,
-        "edge_index": from_pyg,
-    }
+def _convert(source: Any, options: GraphOptions) -> Graph | list[Graph]:
+    converters = {"is_multigraph": _from_networkx, "get_edgelist": _from_igraph}
     for attribute, convert in converters.items():
         if hasattr(source, attribute):
             return build(convert(source, options))
-    return from_matrix("The matrix", as_array(source))
+    if hasattr(source, "iloc") and hasattr(source, "columns") and _is_adjacency(source, options):
+        return _from_adjacency_frame(source, options)
+    if hasattr(source, "columns"):
+        from sme.graphs.convert.frames import from_frame
+
+        return from_frame("The data frame", source, options)
+    if hasattr(source, "edge_index"):
+        return build(from_pyg(source, options))
+    if isinstance(source, np.ndarray):
+        return from_array("The matrix", np.asarray(source), options)
+    return from_matrix("The matrix", as_array(source), bipartite=options.bipartite)
 
 
 def as_array(source: Any) -> Any:
@@ -81,8 +101,7 @@ def as_array(source: Any) -> Any:
         tensor = source.detach().cpu().to_sparse_coo().coalesce()
         entries = _to_numpy(tensor.values().double()), tuple(_to_numpy(tensor.indices()))
         return coo_array(entries, shape=tuple(tensor.shape))
-    # An array that is not square is far more often a list of edges than a bipartite graph.
-    if issparse(source) or (isinstance(source, np.ndarray) and len(set(source.shape)) == 1):
+    if issparse(source):
         return source
     shape = f" of shape {tuple(source.shape)}" if hasattr(source, "shape") else ""
     raise InputError(
@@ -109,7 +128,8 @@ def _from_igraph(graph: Any, options: GraphOptions) -> Edges:
         nodes = label_array(graph.vs[label])
     if len(set(nodes.tolist()) - {None}) < len(nodes):
         raise InputError(
-            f'{origin}: each vertex needs its own {label!r}. Pass label="id" to use their numbers.'
+            f"{origin}: each vertex needs its own {label!r}. Pass ",
+            *(Fix(label="id"), " to use their numbers."),
         )
     ends = np.array(graph.get_edgelist(), dtype=np.int32).reshape(-1, 2)
     name = options.weight or "weight"
@@ -120,16 +140,11 @@ def _from_igraph(graph: Any, options: GraphOptions) -> Edges:
     return Edges(origin, nodes, ends, weights, directed=graph.is_directed())
 
 
-def _from_frame(frame: Any, options: GraphOptions) -> Edges:
-    from sme.graphs.convert.frames import from_frame
-
-    return from_frame("The data frame", frame, options)
-
-
-def _from_adjacency_frame(frame: Any) -> Edges:
+def _from_adjacency_frame(frame: Any, options: GraphOptions) -> Graph:
     origin = "The data frame"
     if (
         len(frame) <= 3
+        and options.format != "matrix"
         and frame.columns.name is None
         and [*map(str, frame.columns)] == [*"012"][: len(frame)]
     ):
@@ -140,15 +155,16 @@ def _from_adjacency_frame(frame: Any) -> Edges:
     # read_csv makes numbers of the index, but leaves the same labels as text in the header.
     rows = frame.index.tolist()
     twins = {str(row): row for row in rows} | {row: row for row in rows}
-    nodes, places = number_objects([*rows, *(twins.get(label, label) for label in frame.columns)])
+    columns = [twins.get(label, label) for label in frame.columns]
     values, is_edge = frame.to_numpy(), frame.notna().to_numpy(copy=True)
     is_edge[is_edge] = values[is_edge] != 0
-    ends = places[np.argwhere(is_edge) + np.array([0, len(rows)])]
-    weights = from_objects(values[is_edge], lambda index: name_edge(origin, nodes, ends[index]))
-    return Edges(origin, nodes, ends, weights, directed=True)
+    entries = np.argwhere(is_edge), values[is_edge]
+    return from_labelled(origin, rows, columns, *entries, bipartite=options.bipartite)
 
 
 def _is_adjacency(frame: Any, options: GraphOptions) -> bool:
+    if not len(frame) or options.format == "edgelist":
+        return False
     columns = [*map(str, frame.columns)]
     if len(frame) == len(columns) and set(map(str, frame.index)) == set(columns):
         return frame.index.equals(frame.columns) or not (options.source or options.target)
@@ -159,7 +175,8 @@ def _is_adjacency(frame: Any, options: GraphOptions) -> bool:
     is_pivot = frame.index.name is not None and frame.columns.name is not None
     has_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
     is_text = frame.index.dtype.kind == "O" and frame.index.nlevels == 1
-    return has_numbers and (is_pivot or (is_text and bool(frame.index.isin(words).any())))
+    is_named = is_text and (len(columns) >= WIDE or bool(frame.index.isin(words).any()))
+    return has_numbers and (is_pivot or is_named or options.format == "matrix")
 
 
 def from_pyg(data: Any, options: GraphOptions) -> Edges:

@@ -1,6 +1,6 @@
 """Edges from Python's own collections: lists, arrays and data frames."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from reprlib import repr as brief
 from typing import Any
@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from sme.errors import InputError
 from sme.graphs.edges import Edges, name_edge
-from sme.graphs.labels import Indices, Labels, check_named, number_integers, number_objects
+from sme.graphs.labels import (
+    Indices,
+    Labels,
+    check_named,
+    in_rising_order,
+    number_integers,
+    number_objects,
+)
 from sme.graphs.options import GraphOptions
 from sme.graphs.weights import from_objects, no_weights
 
@@ -21,24 +28,25 @@ def collected(source: Any) -> Any:
     return source.collect() if is_lazy else source
 
 
-def from_pairs(origin: str, pairs: Any, weights: Any = None, known: Iterable[Any] = ()) -> Edges:
+def from_pairs(origin: str, pairs: Any, weights: Any = None, known: Collection[Any] = ()) -> Edges:
     """Read pairs of labels, or triples that end in a weight. `known` nodes come first."""
     if hasattr(pairs := collected(pairs), "columns"):
-        from sme.graphs.convert.frames import from_frame
+        from sme.graphs.convert.frames import edges_of
 
         column = weights if isinstance(weights, str) else None
-        edges = from_frame(origin, pairs, GraphOptions(weight=column))
+        edges = edges_of(origin, pairs, GraphOptions(weight=column))
         return edges if weights is column else _with_weights(edges, weights)
     try:
         if hasattr(pairs, "__array__") and len(np.shape(pairs)) > 1:
             nodes, indices = _number_array(origin, np.asarray(pairs))
         else:
-            labels, listed = _split_rows(origin, pairs)
-            nodes, indices = number_objects(labels, known)
-            weights = listed if weights is None else weights
+            listed: list[Any] = []
+            nodes, indices = number_objects(_labels(origin, pairs, listed), known)
+            weights = (listed or None) if weights is None else weights
     except TypeError as error:
         raise InputError(f"{origin}: {error}. Give a list of pairs of hashable labels.") from None
     check_named(origin, nodes)
+    nodes, indices = (nodes, indices) if known else in_rising_order(nodes, indices)
     edges = Edges(origin, nodes, indices.reshape(-1, 2), no_weights(origin))
     return edges if weights is None else _with_weights(edges, weights)
 
@@ -65,18 +73,15 @@ def _number_array(origin: str, pairs: NDArray[Any]) -> tuple[Labels, Indices]:
     return number_integers(labels) if labels.dtype.kind in "iu" else number_objects(labels.tolist())
 
 
-def _split_rows(origin: str, rows: Iterable[Any]) -> tuple[list[Hashable], list[Any] | None]:
-    """Separate labels from weights. If only some edges have a weight, the others have 1."""
-    labels: list[Hashable] = []
-    weights = []
-    weighted = False
+def _labels(origin: str, rows: Iterable[Any], weights: list[Any]) -> Iterator[Hashable]:
+    """Yield the labels, and fill in `weights`. If only some edges have one, the others have 1."""
     for number, row in enumerate(rows, start=1):
         if isinstance(row, str | Mapping) or not hasattr(row, "__len__") or len(row) not in (2, 3):
             raise InputError(
                 f"{origin}, edge {number}: {brief(row)} is not [u, v] or [u, v, weight]."
             )
         source, target, *rest = row
-        labels += source, target
-        weights.append(rest[0] if rest else 1)
-        weighted = weighted or bool(rest)
-    return labels, weights if weighted else None
+        yield source
+        yield target
+        if rest or weights:
+            weights += [1] * (number - 1 - len(weights)) + (rest or [1])

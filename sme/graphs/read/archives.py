@@ -12,16 +12,24 @@ from typing import Any
 from sme.errors import InputError
 from sme.graphs.read.streams import DAMAGE, Source, damaged, unpack
 
-# What is published beside a graph: notes, and KONECT's data on nodes.
-ASIDES = re.compile(r"(?i)\.|readme|licen[cs]e|(meta|ent|rel)\.|.*\.(html?|md|pdf)$")
+# What is published beside a graph: notes, pictures, and KONECT's and Pajek's data on nodes.
+ASIDES = re.compile(
+    r"(?i)\.|readme|licen[cs]e|(meta|ent|rel)\.|.*\.(html?|md|pdf|png|jpe?g|bib|clu|vec|nam|per)$"
+)
+NAMED = {
+    "edge": re.compile(
+        r"(?i)edge|links|^out\.|_A\.txt$|\.(graphml|gexf|gml|net|paj|mtx|graph|sif|adjlist|cyjs|cites)(\.\w+)?$"
+    ),
+    "node": re.compile(r"(?i)node|vert"),
+}
 
 
-def open_member(source: Source, is_zip: bool) -> Source:
+def open_member(source: Source, subject: str, is_zip: bool) -> Source:
     """Nothing is written to disk, so a member's path and links do not matter."""
     content = io.BytesIO(source.read())
     try:
         members = _zip_members(content) if is_zip else _tar_members(content)
-        name = _choose(source.name, members)
+        name = _choose(source.name, members, subject)
         member = members[name]()
     except InputError:
         raise
@@ -40,11 +48,12 @@ def _tar_members(content: io.BytesIO) -> dict[str, Callable[[], Any]]:
     return {file.name: partial(archive.extractfile, file) for file in archive if file.isreg()}
 
 
-def _choose(origin: str, names: Iterable[str]) -> str:
+def _choose(origin: str, names: Iterable[str], subject: str) -> str:
     files = [name for name in names if not ASIDES.match(PurePosixPath(name).name)]
     # SuiteSparse names the main matrix after its folder.
     titled = [name for name in files if (path := PurePosixPath(name)).name == f"{path.parent}.mtx"]
-    for candidates in files, titled:
+    named = [name for name in files if NAMED[subject].search(PurePosixPath(name).name)]
+    for candidates in files, titled, named:
         if len(candidates) == 1:
             return candidates[0]
     raise InputError(

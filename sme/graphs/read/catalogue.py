@@ -4,6 +4,7 @@ To add one, write a module with `read(source: Source, options: GraphOptions) -> 
 it in the format's row and in `options.Format`.
 """
 
+import io
 import re
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from sme.graphs.read.decoding import decode
 from sme.graphs.read.streams import COMPRESSED_SUFFIX, HEAD_BYTES, Source
 
 CONVERT = "Save the graph as an edge list or as GraphML"
+WRONG_FILE = "Check that it is the right file"
+# UTF-16 text has a byte-order mark, or else no such bytes.
+BINARY = rb"(?!\xff\xfe|\xfe\xff).{0,200}?[\x01-\x08].{0,200}?\x00\x00"
 COMMENTS = rb"\s*([#%][^\r\n]*[\r\n]\s*)*"
 PROLOGUE = rb"\s*(<[?!].*)?"  # of XML
 GML_FIELDS = rb'((?i:Creator|Version)[ \t]+("[^"]*"|[^\s"]+)\s+([#][^\r\n]*[\r\n]\s*)*)*'
@@ -39,6 +43,7 @@ FORMATS = (
         rb"\s*(\{[^\n]*\}[ \r]*\n\{|\[[^\n]*\][ \r]*\n\[)",
         advice="Save the edges as one JSON list, or as CSV",
     ),
+    FileFormat("NDEx CX", rb'\s*\[\s*\{\s*"(numberVerification|metaData|CXVersion)"'),
     FileFormat("JSON", rb'\s*(//[^\n]*\n\s*)*(\{\s*["}]|\[\s*[\[\]{])', (".json", ".cyjs"), "json"),
     FileFormat("GraphML", PROLOGUE + rb"<(\w+:)?graphml[\s>]", (".graphml",), "graphml"),
     FileFormat("GEXF", PROLOGUE + rb"<(\w+:)?gexf[\s>]", (".gexf",), "gexf"),
@@ -51,23 +56,28 @@ FORMATS = (
     FileFormat(
         "Graphviz DOT", rb"\s*(strict\s+)?(di)?graph\b[^\n{]*\s\{\s*[^\s'}]", (".dot", ".gv")
     ),
-    FileFormat("DIMACS", rb"(c\b[^\n]*\n)*p +[a-z]+ +\d+ +\d+\s+[ace]\s"),
+    FileFormat("DIMACS", rb"(c\b[^\n]*\n)*p +[a-z]+ +\d+ +\d+\s+[acen]\s"),
+    FileFormat("TNTP", rb"\s*<(NUMBER OF|FIRST THRU|END OF META)"),
     FileFormat("GDF", rb"nodedef>"),
     FileFormat("UCINET DL", rb"(?i)dl[\s,]+n\w? *="),
-    FileFormat("an adjacency list", rb"#[^\n]*\n# GMT[^\n]*\n# ", (".adjlist",)),
+    FileFormat("an adjacency list", rb"#[^\n]*\n# GMT[^\n]*\n# ", (".adjlist",), "adjlist"),
     FileFormat("LGL", LGL, (".lgl",)),
     FileFormat("Feather or Arrow", rb"ARROW1\0|FEA1.*\0", advice="Save the table as Parquet"),
-    FileFormat("Cytoscape SIF", None, (".sif",), advice='Pass format="edgelist", target="3"'),
-    FileFormat("a NumPy .npy file", rb"\x93NUMPY"),
+    FileFormat("Cytoscape SIF", None, (".sif",), "sif"),
+    FileFormat("a NumPy .npy file", rb"\x93NUMPY", (), "npy"),
     FileFormat("a Python pickle", rb"\x80[\x02-\x05]"),
     FileFormat("HDF5", rb"\x89HDF\r\n"),
     FileFormat("R data", rb"RD[XA][23]\n|X\n\x00\x00\x00[\x02\x03]"),
     FileFormat(
-        "a spreadsheet (xlsx, xls or ods)",
+        "a workbook",
         rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|mimetype)|\xd0\xcf\x11\xe0",
-        advice="Save the sheet of edges as CSV",
+        (".xlsx", ".xlsm", ".xlsb", ".ods"),
+        "workbook",
     ),
     FileFormat("a Git LFS pointer", rb"version https://git-lfs", advice="Run git lfs pull"),
+    FileFormat("a PDF document and not a graph", rb"%PDF-\d", advice=WRONG_FILE),
+    FileFormat("a picture and not a graph", rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", advice=WRONG_FILE),
+    FileFormat("binary data and not a graph", BINARY, advice=WRONG_FILE),
 )
 ARCHIVES = {"zip": rb"PK(\x03\x04|\x05\x06)", "tar": rb".{257}ustar( {2})?\x00"}
 
@@ -76,22 +86,34 @@ def archive_kind(source: Source) -> str | None:
     """Some formats are zip files themselves."""
     kinds = (kind for kind, start in ARCHIVES.items() if re.match(start, source.head, re.DOTALL))
     kind = next(kinds, None)
-    return None if kind == "zip" and _by_signature(source.head) else kind
+    found = _by_signature(source.head)
+    is_workbook = source.name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".ods"))
+    return None if kind == "zip" and (is_workbook or (found and found.reader)) else kind
 
 
-def recognise(source: Source, encoding: str) -> Format:
-    """Choose a reader by content, or else by suffix. What remains is an edge list."""
-    text = _head(source, encoding)
+def recognise(source: Source, options: GraphOptions) -> Format:
+    """Choose a reader as asked, by content, or else by suffix. What remains is a table in text."""
+    found = _by_signature(source.head)
+    if options.format:  # which may say what a container of tables holds
+        is_table = options.format in ("edgelist", "matrix")
+        holder = (
+            found and found.reader in ("npy", "npz", "mat", "parquet", "workbook") and found.reader
+        )
+        return (is_table and holder) or options.format
+    if found and found.signature == BINARY and options.encoding != GraphOptions.encoding:
+        found = None
+    text = _head(source, options.encoding)
     if not text.strip():
         return "edgelist"
     name = COMPRESSED_SUFFIX.sub("", source.name.lower())
-    found = _by_signature(source.head) or _by_signature(text.encode(errors="replace"))
+    found = found or _by_signature(text.encode(errors="replace"))
     if found := found or next((f for f in FORMATS if name.endswith(f.suffixes)), None):
+        if found.reader == "sif" and (options.source or options.target):
+            return "edgelist"
         if found.reader:
             return found.reader
-        raise InputError(
-            f"{source.name}: the file is {found.title}, which sme does not read. {found.advice}."
-        )
+        unread = "" if found.advice == WRONG_FILE else ", which sme does not read"
+        raise InputError(f"{source.name}: the file is {found.title}{unread}. {found.advice}.")
     match _numbers(text)[0]:
         case [[rows, columns, _], *rest] if rows == columns and set(map(len, rest)) == {2}:
             return "mtx"  # without its banner, as Network Repository has some
@@ -100,7 +122,7 @@ def recognise(source: Source, encoding: str) -> Format:
 
 def starts_like_metis(source: Source, options: GraphOptions) -> bool:
     """METIS has no signature. An option that only an edge list takes rules it out."""
-    if options.header is not None or options.source or options.target:
+    if options.header is not None or options.source or options.target or options.bipartite:
         return False
     rows, has_gaps = _numbers(_head(source, options.encoding))
     if not rows:
@@ -111,7 +133,7 @@ def starts_like_metis(source: Source, options: GraphOptions) -> bool:
 
 
 def _head(source: Source, encoding: str) -> str:
-    text = decode(source.name, source.head, encoding, errors="replace")
+    text = next(decode(io.BytesIO(source.head), source.name, encoding, errors="replace"))
     return text if len(source.head) < HEAD_BYTES else text[: text.rfind("\n") + 1] or text
 
 

@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sme.errors import InputError
+from sme.errors import InputError, Part
 from sme.graphs.arrow import Strings, one_string, take, to_numpy
 from sme.graphs.labels import Indices
+from sme.graphs.read.tables.words import NUMBER
 from sme.graphs.read.text import Lines
 from sme.graphs.weights import Floats, Unusable, Weights, checked
 
 WHITESPACE = " "  # as a separator, any run of spaces and tabs
 INT64_DIGITS = 18  # any integer of this length fits
-NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 UNQUOTED_TAB = re.compile(r'("[^"]*")|\t')
 MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
 
@@ -133,7 +133,7 @@ def to_floats(cells: Strings) -> Floats:
     return values
 
 
-def to_positions(cells: Strings, lines: Lines, sizes: list[int], advice: str) -> Indices:
+def to_positions(cells: Strings, lines: Lines, sizes: list[int], *advice: Part) -> Indices:
     """Read indices that count from 1 as positions from 0. Each line has one for each size."""
     valid = to_numpy(pc.ascii_is_decimal(cells)) & (
         to_numpy(pc.binary_length(cells)) <= INT64_DIGITS
@@ -145,7 +145,8 @@ def to_positions(cells: Strings, lines: Lines, sizes: list[int], advice: str) ->
         row, column = divmod(index := int(valid.argmin()), len(sizes))
         raise InputError(
             f"{lines.place(row)}: the index {cells[index].as_py()[:40]!r} is not a whole number "
-            f"from 1 to {sizes[column]:,}. {advice}"
+            f"from 1 to {sizes[column]:,}. ",
+            *advice,
         )
     return np.asarray(indices - 1, dtype=np.int32)
 

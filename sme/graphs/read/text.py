@@ -1,25 +1,22 @@
 """Text as blocks of numbered lines, so that a file of any length needs little memory."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, cast
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sme.errors import InputError, LimitError
+from sme.errors import LimitError
 from sme.graphs.arrow import Strings, one_string, take, to_numpy
 from sme.graphs.labels import Indices
 from sme.graphs.limits import MAX_LINE
-from sme.graphs.read.decoding import cannot_decode, not_text
+from sme.graphs.read.decoding import as_utf8
 from sme.graphs.read.streams import Source
 
-BLOCK = 2**20  # characters: the work on a block stays in the cache, and Python's share is small
-MAX_CELL_LINES = 100  # how far past a block's end to look for a closing quote
-COMMENT_MARKS = ("#", "%")
+MAX_CELL_LINES = 100  # how far before a block's end to look for the opening of a quote
+COMMENT_MARKS = "#%"
 
 
 @dataclass(frozen=True)
@@ -51,61 +48,82 @@ class Lines:
         """Rule a character out at the speed of memory, ahead of slower work that it calls for."""
         return character.encode() in self.text.buffers()[2].to_pybytes()
 
-    def are_data(self) -> NDArray[np.bool_]:
+    def are_data(self, marks: str = COMMENT_MARKS) -> NDArray[np.bool_]:
         """Tell which lines are neither blank nor comments."""
         text = pc.ascii_ltrim_whitespace(self.text)
         chosen: NDArray[np.bool_] = to_numpy(pc.binary_length(text)) > 0
-        for mark in filter(self.has, COMMENT_MARKS):
+        for mark in filter(self.has, marks):
             chosen &= ~to_numpy(pc.starts_with(text, mark))
         return chosen
 
 
-def read_lines(source: Source, encoding: str) -> tuple[list[str], Iterator[Lines]]:
-    """Return the comments at the top of a file, and the blocks from its first line of data on."""
+@dataclass(frozen=True)
+class Block:
+    """Whole lines of the file `name` in UTF-8, not yet split."""
+
+    name: str
+    content: bytes
+    numbers: range
+
+    def lines(self) -> Lines:
+        text = pc.split_pattern(one_string(self.content), "\n").values
+        return Lines(self.name, text, np.arange(self.numbers.start, self.numbers.stop))
+
+
+def read_lines(
+    source: Source, encoding: str, marks: str = COMMENT_MARKS
+) -> tuple[list[str], Iterator[Lines]]:
+    """Return the comments at the top of a file, and its lines from the first one of data on."""
+    comments, blocks = skip_comments(read_blocks(source, encoding), marks)
+    return comments, map(Block.lines, blocks)
+
+
+def skip_comments(
+    blocks: Iterator[Block], marks: str = COMMENT_MARKS
+) -> tuple[list[str], Iterator[Block]]:
     comments: list[str] = []
-    blocks = _blocks(source, encoding)
-    for lines in blocks:
-        are_data = lines.are_data()
+    for block in blocks:
+        lines = block.lines()
+        are_data = lines.are_data(marks)
         start = int(are_data.argmax()) if are_data.any() else len(lines)
         if not comments:  # one block of them is plenty, and there may be no end to them
             comments = [line.strip() for _, line in lines[:start] if line.strip()]
         if start < len(lines):
-            return comments, chain([lines[start:]], blocks)
+            first = Block(block.name, block.content.split(b"\n", start)[-1], block.numbers[start:])
+            return comments, chain([first], blocks)
     return comments, iter(())
 
 
-def _blocks(source: Source, encoding: str) -> Iterator[Lines]:
+def read_blocks(source: Source, encoding: str) -> Iterator[Block]:
     number = 1
-    for text in _decode(source, encoding):
-        try:
-            content = text.removeprefix("\ufeff").removesuffix("\n").encode()
-        except UnicodeEncodeError as error:  # on the stand-in for a byte that did not decode
-            line = number + error.object.count("\n", 0, error.start)
-            raise not_text(source.name, line, encoding) from None
-        if b"\0" in content:
-            line = number + content.count(b"\n", 0, content.index(b"\0"))
-            raise not_text(source.name, line, encoding, "a NUL byte shows that ")
-        lines = pc.split_pattern(one_string(content), "\n").values
-        yield Lines(source.name, lines, np.arange(number, number + len(lines)))
-        number += len(lines)
+    for content in _whole_rows(source, encoding):
+        count = content.count(b"\n") + 1
+        yield Block(source.name, content, range(number, number + count))
+        number += count
 
 
-def _decode(source: Source, encoding: str) -> Iterator[str]:
-    """Cut the text into blocks of whole lines, with every kind of line end as a newline."""
-    try:
-        stream = io.TextIOWrapper(cast(Any, source), encoding, errors="surrogateescape")
-        while text := stream.read(BLOCK):
-            for _ in range(MAX_CELL_LINES):
-                text += (rest := stream.readline(MAX_LINE))
-                if len(rest) == MAX_LINE:
-                    raise LimitError(
-                        f"{source.name}: a line is longer than the limit of {MAX_LINE:,} "
-                        "characters. Put each edge on a line of its own."
-                    )
-                if '"' not in text or text.count('"') % 2 == 0:
-                    break
-            yield text
-    except InputError:
-        raise
-    except (LookupError, ValueError) as error:
-        raise cannot_decode(source.name, error) from None
+def _whole_rows(source: Source, encoding: str) -> Iterator[bytes]:
+    """Cut the text at line ends, outside quotes where that can be told."""
+    pieces = as_utf8(source, encoding)
+    held = next(pieces)
+    for piece in pieces:
+        if (end := _last_row_end(held)) >= 0:
+            yield held[:end]
+        elif len(held) > MAX_LINE:
+            raise LimitError(
+                f"{source.name}: a line is longer than the limit of {MAX_LINE >> 20} MiB. "
+                "Put each edge on a line of its own."
+            )
+        held = held[end + 1 :] + piece
+    yield held.removesuffix(b"\n")
+
+
+def _last_row_end(content: bytes) -> int:
+    end = last = content.rfind(b"\n")
+    quotes = content.count(b'"', 0, end) if b'"' in content else 0
+    for _ in range(MAX_CELL_LINES):
+        if quotes % 2 == 0 or end < 0:
+            break
+        end, later = content.rfind(b"\n", 0, end), end
+        quotes -= content.count(b'"', end + 1, later)
+    return end if quotes % 2 == 0 and end >= 0 else last

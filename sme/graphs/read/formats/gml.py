@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.graphs.graph import Graph
 from sme.graphs.limits import check_depth
 from sme.graphs.options import GraphOptions
@@ -33,7 +33,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
     if len(graphs) > 1:
         raise several_graphs(source.name)
     if not graphs:
-        raise InputError(f'{source.name}: the file has no "graph [". Check format=.')
+        raise InputError(f'{source.name}: the file has no "graph [". Check ', Fix(format=...), ".")
     return listing.build(directed=graphs[0].get("directed") == "1")
 
 

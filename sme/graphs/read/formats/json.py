@@ -1,19 +1,20 @@
 """JSON: lists of pairs, and the node-link form of networkx, D3, Cytoscape, Sigma and vis.js."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
+from itertools import islice
 from math import isfinite
 from reprlib import repr as brief
 from typing import Any
 
-from pydantic_core import from_json
-
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.graphs.convert.pairs import from_pairs
-from sme.graphs.graph import Graph, build
+from sme.graphs.convert.sides import build_list
+from sme.graphs.graph import Graph
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.decoding import read_text
 from sme.graphs.read.formats.listing import Listing
+from sme.graphs.read.long_json import LongList, parse
 from sme.graphs.read.streams import Source
 from sme.graphs.read.tables.words import named_ends
 
@@ -25,30 +26,57 @@ Record = dict[str, Any]
 def read(source: Source, options: GraphOptions) -> Graph:
     name, text = source.name, read_text(source, options.encoding)
     try:
-        document = from_json(text.encode())
+        document = parse(name, text)
+    except InputError:
+        raise
     except ValueError as error:
         raise InputError(f"{name}: this is not valid JSON ({error}). {ADVICE}") from None
 
-    match document:
-        case list():
-            document = {"edges": document}
-        case {"elements": {"nodes": _} as inner} | {"graph": {"nodes": list() | dict()} as inner}:
-            document = document if "nodes" in document else {"edges": [], **inner}
-    if isinstance(document, dict):
+    if isinstance(document := _unwrapped(document), dict):
         edges, nodes = document.get("links", document.get("edges")), document.get("nodes", [])
         if isinstance(nodes, dict):  # by their ids
             nodes = [{**x, "id": id} if isinstance(x, dict) else id for id, x in nodes.items()]
-        if isinstance(edges, list) and isinstance(nodes, list):
-            directed = _is_directed(document)
-            if (
-                "links" in document
-                or "multigraph" in document
-                or dict in map(type, edges[:1] or nodes)
-            ):
+        if isinstance(edges, LISTS) and isinstance(nodes, LISTS):
+            directed, first = _is_directed(document), [*islice(edges, 1)]
+            if {"links", "multigraph"} & document.keys() or dict in map(type, first or nodes):
                 return _from_records(name, nodes, edges, directed, options)
             _refuse_strays(name, document)
             return _from_pairs(name, nodes, edges, directed, options)
     raise InputError(f"{name}: the JSON does not have the shape of a graph. {ADVICE}")
+
+
+class _Elements:
+    """The nodes or the edges in Cytoscape's flat list of both."""
+
+    def __init__(self, elements: Iterable[Any], of_edges: bool) -> None:
+        self._elements, self._of_edges = elements, of_edges
+
+    def __iter__(self) -> Iterator[Any]:
+        for element in self._elements:
+            data = element.get("data") if isinstance(element, dict) else None
+            if self._of_edges == (
+                not isinstance(data, dict) or {"source", "target"} <= data.keys()
+            ):
+                yield element
+
+
+LISTS = list, LongList, _Elements
+
+
+def _unwrapped(document: Any) -> Any:
+    match document:
+        case {"nodes": _}:
+            return document
+        case {"elements": {"nodes": _} as inner} | {"graph": {"nodes": _} as inner}:
+            return {"edges": [], **inner}
+        case {"elements": list() | LongList() as items} | (list() | LongList() as items):
+            match next(iter(items), None):
+                case {"source": _}:
+                    pass
+                case {"data": {"id": _} | {"source": _, "target": _}}:
+                    return {"nodes": _Elements(items, False), "links": _Elements(items, True)}
+            return {"edges": items}
+    return document
 
 
 def _is_directed(document: Record) -> bool | None:
@@ -69,29 +97,44 @@ def _refuse_strays(name: str, document: Record) -> None:
 
 
 def _from_pairs(
-    name: str, nodes: list[Any], edges: list[Any], directed: bool | None, options: GraphOptions
+    name: str,
+    nodes: Iterable[Any],
+    edges: Iterable[Any],
+    directed: bool | None,
+    options: GraphOptions,
 ) -> Graph:
-    for edge in edges:
+    def checked(edge: Any) -> Any:
         if isinstance(edge, list):
-            edge[:2] = (_label(name, end) for end in edge[:2])
-    found = from_pairs(name, edges, known=[_label(name, node) for node in nodes])
-    return build(replace(found, directed=directed))
+            edge[:2] = [_label(name, end) for end in edge[:2]]
+        return edge
+
+    known = [_label(name, node) for node in nodes]
+    found = replace(from_pairs(name, map(checked, edges), known=known), directed=directed)
+    return build_list(found, options.bipartite and not known)
 
 
 def _from_records(
-    name: str, nodes: list[Any], edges: list[Any], directed: bool | None, options: GraphOptions
+    name: str,
+    nodes: Iterable[Any],
+    edges: Iterable[Any],
+    directed: bool | None,
+    options: GraphOptions,
 ) -> Graph:
-    edges = [_flat(edge) if isinstance(edge, dict) else {} for edge in edges]
-    nodes = [_flat(node) if isinstance(node, dict) else {"id": node} for node in nodes]
-    keys = _end_keys(name, edges[0], options) if edges else ()
-    ends = [[_label(name, edge[key]) if key in edge else None for key in keys] for edge in edges]
-    listing = Listing(name, options, unit="edge")
-    for id, node in zip(_ids(name, nodes, ends), nodes, strict=True):
+    listing, keys = Listing(name, options, unit="edge"), None
+    for number, record in enumerate(edges, start=1):
+        edge = _flat(record) if isinstance(record, dict) else {}
+        keys = keys or _end_keys(name, edge, options)
+        ends = [_label(name, edge[key]) if key in edge else None for key in keys]
+        listing.add_edge(number, ends, edge, is_arc=edge.get("directed", directed) is True)
+    ids = _ids(name, nodes, listing.used.keys())
+    for id, node in zip(ids, map(_node, nodes), strict=True):
         # Where edges go by position, as networkx 1 wrote them, the id is the node's name.
         listing.add_node(id, node if node.get("id", id) == id else {**node, "label": node["id"]})
-    for number, (pair, edge) in enumerate(zip(ends, edges, strict=True), start=1):
-        listing.add_edge(number, pair, edge, is_arc=edge.get("directed", directed) is True)
     return listing.build(directed=None if directed is None else False, prefer_ids=True)
+
+
+def _node(node: Any) -> Record:
+    return _flat(node) if isinstance(node, dict) else {"id": node}
 
 
 def _flat(record: Record) -> Record:
@@ -108,25 +151,31 @@ def _end_keys(name: str, edge: Record, options: GraphOptions) -> tuple[str, str]
     if not set(ends) <= edge.keys():
         raise InputError(
             f"{name}, edge 1: expected an object with the keys {ends[0]!r} and {ends[1]!r}. "
-            f"Name two of {keys[:20]} with source= and target=."
+            f"Name two of {keys[:20]} with ",
+            Fix(source=..., target=...),
+            ".",
         )
     return ends
 
 
-def _ids(name: str, nodes: list[Record], ends: list[list[Hashable]]) -> list[Hashable]:
+def _ids(name: str, nodes: Iterable[Any], used: Set[Hashable]) -> Sequence[Hashable]:
     """Find what edges call the nodes by. In D3's older files that is their position."""
-    used = {end for pair in ends for end in pair}
-    found: list[list[Hashable]] = [
-        [_label(name, node[key]) for node in nodes]
-        for key in ("id", "key", "name", "label")
-        if all(node.get(key) is not None for node in nodes)
-    ]
+
+    def under(key: str) -> list[Hashable] | None:
+        values = [node.get(key) for node in map(_node, nodes)]
+        return None if None in values else [_label(name, value) for value in values]
+
+    first = None
+    for ids in filter(None, map(under, ("id", "key", "name", "label"))):
+        if used <= set(ids):
+            return ids
+        first = first or ids
     # networkx's Cytoscape form has a node as text in "id", and as it was in "value".
-    is_text = found and not used.issubset(found[0]) and set(map(str, used)).issubset(found[0])
-    if is_text and all("value" in node for node in nodes):
-        found.append([_label(name, node["value"]) for node in nodes])
-    found.append(list(range(len(nodes))))
-    return next((ids for ids in found if used.issubset(ids)), found[0])
+    values = under("value") if first and set(map(str, used)) <= set(first) else None
+    if values and used <= set(values):
+        return values
+    positions = range(sum(1 for _ in nodes))
+    return positions if first is None or used <= set(positions) else first
 
 
 def _label(name: str, value: object) -> Hashable:

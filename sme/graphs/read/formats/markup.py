@@ -6,10 +6,10 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.graphs.limits import check_depth
 from sme.graphs.options import GraphOptions
-from sme.graphs.read.decoding import cannot_decode, read_text
+from sme.graphs.read.decoding import as_utf8, not_text
 from sme.graphs.read.formats.listing import several_graphs
 from sme.graphs.read.streams import Source
 
@@ -33,7 +33,9 @@ def elements(
         nonlocal graphs
         tag = tag.rpartition(":")[2]
         if not path and tag != root:
-            raise InputError(f"{source.name}: expected <{root}>, not <{tag}>. Check format=.")
+            raise InputError(
+                f"{source.name}: expected <{root}>, not <{tag}>. Check ", Fix(format=...), "."
+            )
         if tag == "graph" and len(path) == 1 and (graphs := graphs + 1) > 1:
             raise several_graphs(source.name)
         path.append(builder.start(tag, attributes))
@@ -67,10 +69,12 @@ def elements(
     except expat.ExpatError as error:
         raise InputError(
             f"{source.name}, line {error.lineno}: this is not valid XML "
-            f"({expat.ErrorString(error.code)}). Correct it, or check encoding=."
+            f"({expat.ErrorString(error.code)}). Correct it, or check ",
+            Fix(encoding=...),
+            ".",
         ) from None
     except (LookupError, ValueError) as error:
-        raise cannot_decode(source.name, error) from None
+        raise not_text(f"{source.name}: cannot decode the text ({error})") from None
     if not graphs:
         raise InputError(f"{source.name}: the file has no <graph>. Save the graph again.")
 
@@ -80,6 +84,5 @@ def _chunks(source: Source, encoding: str) -> Iterator[bytes | str]:
     if encoding == GraphOptions.encoding:
         yield from iter(partial(source.read, CHUNK), b"")
     else:
-        text = read_text(source, encoding)
-        yield from (text[first : first + CHUNK] for first in range(0, len(text), CHUNK))
+        yield from map(bytes.decode, filter(None, as_utf8(source, encoding)))
     yield b""

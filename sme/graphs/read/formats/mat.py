@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, issparse
 
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.graphs.convert.matrices import from_matrix
 from sme.graphs.graph import Graph
 from sme.graphs.limits import check_bytes, check_claim, check_depth, check_held
@@ -66,7 +66,7 @@ def read(source: Source, options: GraphOptions) -> Graph:
         check_claim(
             name, max(matrix.shape), entries=matrix.nnz + matrix.shape[1], stored=source.stored
         )
-    return from_matrix(f"{name}, {chosen}", matrix)
+    return from_matrix(f"{name}, {chosen}", matrix, bipartite=options.bipartite)
 
 
 def _choose(name: str, variables: dict[str, Any], asked: str | None) -> str:
@@ -83,7 +83,9 @@ def _choose(name: str, variables: dict[str, Any], asked: str | None) -> str:
         raise InputError(
             f"{name}: the file holds no sparse or square matrix. Save adjacency(G) of a graph G."
         )
-    raise InputError(f"{name}: choose the adjacency matrix from {matrices[:20]} with variable=.")
+    raise InputError(
+        f"{name}: choose the adjacency matrix from {matrices[:20]} with ", Fix(variable=...), "."
+    )
 
 
 class _Parser:

@@ -9,9 +9,10 @@ from itertools import chain
 
 import numpy as np
 
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.graphs.arrow import release_memory
 from sme.graphs.convert.matrices import count_nodes
+from sme.graphs.convert.sides import with_sides
 from sme.graphs.edges import Edges, name_edge
 from sme.graphs.graph import Graph, build
 from sme.graphs.labels import Indices, Labels, counted_labels
@@ -35,19 +36,20 @@ ADVICE = "Correct it, or the size line."
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
-    graph = _read(source, options.encoding)
+    graph = _read(source, options.encoding, options.bipartite)
     release_memory()
     return graph
 
 
-def _read(source: Source, encoding: str) -> Graph:
+def _read(source: Source, encoding: str, bipartite: bool) -> Graph:
     name = source.name
     comments, text = read_lines(source, encoding)
     banner = next((line for line in map(str.lower, comments) if "matrixmarket" in line), "").split()
     if "array" in banner:
         return build(_read_array(name, banner, text), form="matrix")
     (rows, columns, declared), text = _read_size(name, comments, text)
-    size = count_nodes(name, rows, columns)
+    apart = rows != columns or (bipartite and "general" in banner)
+    size = count_nodes(name, rows, columns, apart)
     check_size(name, edges=declared)
 
     ends: list[Indices] = [np.empty((0, 2), dtype=np.int32)]
@@ -76,9 +78,10 @@ def _read(source: Source, encoding: str) -> Graph:
         )
     indices = np.concatenate(ends)
     indices[:, 1] += size - columns
-    directed = "general" in banner if rows == columns and banner else None
-    edges = Edges(name, _labels(rows, columns), indices, join_weights(weights), directed)
-    return build(edges, form="coordinates")
+    directed = "general" in banner if banner and not apart else None
+    edges = Edges(name, _labels(rows, columns, apart), indices, join_weights(weights), directed)
+    graph = build(edges, form="coordinates")
+    return with_sides(graph, rows) if bipartite and apart else graph
 
 
 def _read_size(
@@ -93,8 +96,9 @@ def _read_size(
         first = first[1:]
     elif not (comments and (size := SIZE.fullmatch(comments[-1]))):
         raise InputError(
-            f'{first.place(0)}: expected the size line, "rows columns entries". '
-            'Add it, or pass format="edgelist".'
+            f'{first.place(0)}: expected the size line, "rows columns entries". Add it, or pass ',
+            Fix(format="edgelist"),
+            ".",
         )
     return [*map(int, size.groups())], chain([first], text)
 
@@ -112,10 +116,10 @@ def _read_array(name: str, banner: list[str], text: Iterator[Lines]) -> Edges:
             f'{name}: expected the line "rows columns" and a real number for each entry. '
             "Get a complete copy, or write the matrix in coordinate format."
         )
-    stored, size = np.flatnonzero(values), count_nodes(name, rows, columns)
+    stored, size = np.flatnonzero(values), count_nodes(name, rows, columns, rows != columns)
     places = np.flatnonzero(np.tri(rows, dtype=bool).T)[stored] if symmetric else stored
     ends = np.column_stack([places % rows, places // rows + size - columns])
-    nodes = _labels(rows, columns)
+    nodes = _labels(rows, columns, rows != columns)
     weights = from_objects(values[stored], lambda index: name_edge(name, nodes, ends[index]))
     return Edges(name, nodes, ends, weights, directed=rows == columns and not symmetric)
 
@@ -138,7 +142,7 @@ def _values(table: Table, width: int, banner: list[str]) -> tuple[Indices | slic
     return stored, weights if isinstance(weights, Unusable) else weights[stored]
 
 
-def _labels(rows: int, columns: int) -> Labels:
-    if rows == columns:
+def _labels(rows: int, columns: int, apart: bool) -> Labels:
+    if not apart:
         return counted_labels(rows)
     return np.concatenate([counted_labels(rows, "row:"), counted_labels(columns, "column:")])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.graphs.graph import Graph
 from sme.graphs.limits import check_claim
 from sme.graphs.options import GraphOptions
@@ -26,13 +26,15 @@ def read(source: Source, options: GraphOptions) -> Graph:
     rows = _rows(name, text)
     _, _, heading = next(rows, ("", 0, []))
     if not (sizes := SIZES.match(" ".join(heading).lower())):
-        raise InputError(f'{name}: expected "*Vertices" and their number first. Check format=.')
+        raise InputError(
+            f'{name}: expected "*Vertices" and their number first. Check ', Fix(format=...), "."
+        )
     size, first_side = int(sizes[1]), int(sizes[2] or 0)  # a two-mode network has two sides
     check_claim(name, size, entries=len(text) // ENTRY_LETTERS, stored=source.stored)
 
     listing = Listing(name, options)
     labels: dict[str, str] = dict.fromkeys(map(str, range(1, size + 1)), "")
-    matrix: list[tuple[int, str]] = []
+    height, width, entries = first_side or size, size - first_side, 0
     for section, line, (first, *rest) in rows:
         is_arc = section.startswith("*arcs")
         if first.lower() == "*vertices":
@@ -47,24 +49,32 @@ def read(source: Source, options: GraphOptions) -> Graph:
                 )
             labels[_id(first)] = unescape(rest[0]) if rest else ""
         elif section == "*matrix":
-            matrix += ((line, cell) for cell in (first, *rest))
+            # Rows may wrap, and a network of several relations has a matrix for each.
+            for index, cell in enumerate((first, *rest), start=entries):
+                if min(height, width) > 0 and not ZERO.fullmatch(cell):
+                    ends = str(index // width % height + 1), str(first_side + index % width + 1)
+                    listing.add_edge(line, ends, {"weight": cell}, is_arc=not first_side)
+            entries += 1 + len(rest)
         elif section.endswith("list"):
             for target in rest:
                 listing.add_edge(line, (_id(first), _id(target)), {}, is_arc)
         else:
             weight = {"weight": rest[1]} if rest[1:] and WEIGHT.match(rest[1]) else {}
             listing.add_edge(line, (_id(first), _id(rest[0]) if rest else None), weight, is_arc)
-    if matrix:
-        _add_matrix(name, listing, matrix, size, first_side)
+    if entries and (min(height, width) <= 0 or entries % (height * width)):
+        raise InputError(
+            f"{name}: the matrix has {entries:,} numbers, not {height:,} rows of {width:,}. "
+            "Correct it, or the number of vertices."
+        )
     for id, label in labels.items():
         listing.add_node(id, {"label": label})
-    return listing.build()
+    return listing.build(form="coordinates" if entries else "edges")
 
 
 def _rows(name: str, text: str) -> Iterator[tuple[str, int, list[str]]]:
     """Yield the lines of networks, headings included, as their section, number and cells."""
     section, in_network = "", True
-    for line, content in enumerate(text.split("\n"), start=1):
+    for line, content in enumerate((found[0] for found in re.finditer("(?m)^.*$", text)), start=1):
         cells = [a or b for a, b in CELL.findall(content)] if '"' in content else content.split()
         if cells and RELATION.fullmatch(cells[0]):
             del cells[0]
@@ -86,19 +96,3 @@ def _rows(name: str, text: str) -> Iterator[tuple[str, int, list[str]]]:
 def _id(cell: str) -> str:
     """In a list, a minus only hides the line in Pajek's drawing."""
     return cell.lstrip("-0") or cell
-
-
-def _add_matrix(
-    name: str, listing: Listing, cells: list[tuple[int, str]], size: int, first_side: int
-) -> None:
-    """Rows may wrap, and a network of several relations has a matrix for each."""
-    height, width = first_side or size, size - first_side
-    if min(height, width) <= 0 or len(cells) % (height * width):
-        raise InputError(
-            f"{name}: the matrix has {len(cells):,} numbers, not {height:,} rows of {width:,}. "
-            "Correct it, or the number of vertices."
-        )
-    for index, (line, cell) in enumerate(cells):
-        if not ZERO.fullmatch(cell):
-            ends = str(index // width % height + 1), str(first_side + index % width + 1)
-            listing.add_edge(line, ends, {"weight": cell}, is_arc=not first_side)

@@ -1,23 +1,55 @@
-"""Parquet tables of edges."""
+"""Parquet tables, which are read like data frames."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sme.errors import InputError
-from sme.graphs.convert.frames import Chosen, choose_in_frame, from_columns
-from sme.graphs.graph import Graph, build
+from sme.graphs.convert.frames import from_table, sample_size
+from sme.graphs.graph import Graph
 from sme.graphs.limits import check_bytes, check_size
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.streams import Source
-from sme.graphs.read.tables.headers import SAMPLE_LINES
+from sme.graphs.read.tables.edgelist import no_edges
 
 ROW_BYTES = 16  # what a row costs once read, however well a run of equal rows is encoded
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
+    with _opened(source) as (file, flat):
+        if not file.metadata.num_rows:
+            raise no_edges(source.name)
+        names, nested = file.schema_arrow.names, {*file.schema_arrow.names} - {*flat}
+        # pandas stores the levels of an index last, and they are likely the nodes.
+        levels = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        names.sort(key=lambda name: name not in levels)
+        batch = next(file.iter_batches(sample_size(len(names)), columns=flat))
+        batch.validate(full=True)
+        top = [[""] * len(batch) if name in nested else batch[name] for name in names]
+
+        def load(needed: list[str]) -> Any:
+            if nested.intersection(needed):
+                raise InputError(f"{source.name}: {needed} must hold single values. Choose others.")
+            table = file.read(needed)
+            table.validate(full=True)
+            return table if len(needed) > 4 else _with_plain_labels(table, needed[:2])
+
+        return from_table(source.name, names, top, load, options)
+
+
+def read_whole(source: Source) -> Any:
+    with _opened(source) as (file, flat):
+        table = file.read(flat)
+        table.validate(full=True)
+        return table
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[Any, list[str]]]:
+    """The file, and its columns of single values."""
     name, content = source.name, source.read()  # the file's index is at its end
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
@@ -26,37 +58,22 @@ def read(source: Source, options: GraphOptions) -> Graph:
         check_size(name, edges=rows)
         unpacked = max(ROW_BYTES * rows, sum(group.total_byte_size for group in groups))
         check_bytes(name, stored=len(content), unpacked=unpacked)
-        chosen = _choose(name, content, file.schema_arrow, options)
-        needed = list(dict.fromkeys(column for column in chosen if column is not None))
-        if any(pa.types.is_nested(file.schema_arrow.field(column).type) for column in needed):
-            raise InputError(f"{name}: {needed} must hold single values. Choose other columns.")
+        flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
         # As dictionaries, a long label on many rows is held once.
-        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=needed).read(needed)
-        table.validate(full=True)
-        edges = from_columns(name, _with_plain_labels(table, chosen[:2]), chosen)
+        yield pq.ParquetFile(pa.BufferReader(content), read_dictionary=flat), flat
     except (InputError, MemoryError):
         raise
-    except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
+    except (
+        pa.ArrowException,
+        OSError,
+        ValueError,
+        KeyError,
+        OverflowError,
+        StopIteration,
+    ) as error:
         raise InputError(
             f"{name}: this is not a valid Parquet file ({str(error).strip()}). Get a new copy."
         ) from None
-    return build(edges)
-
-
-def _choose(name: str, content: bytes, schema: Any, options: GraphOptions) -> Chosen:
-    def sample() -> Any:
-        flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
-        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=flat)
-        if (batch := next(file.iter_batches(SAMPLE_LINES, columns=flat), None)) is None:
-            return []
-        batch.validate(full=True)
-        return [batch[x] if x in flat else ["nested"] * len(batch) for x in schema.names]
-
-    # pandas stores the levels of an index last, and two of them are likely the nodes.
-    match schema.pandas_metadata:
-        case {"index_columns": [_, _, *_] as levels}:
-            return choose_in_frame(name, schema.names, sample, options, first=levels)
-    return choose_in_frame(name, schema.names, sample, options)
 
 
 def _with_plain_labels(table: Any, ends: Collection[str]) -> Any:

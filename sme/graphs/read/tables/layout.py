@@ -1,183 +1,124 @@
-"""Work out from an edge list's first lines what separates its cells, and what each column holds."""
+"""Work out from an edge list's first lines which of them are edges, and what each column holds.
+
+docs/formats.md states every rule of this module and of those that it calls.
+"""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import dropwhile
-from statistics import mode
 
-from sme.errors import LimitError
+from sme.errors import Fix, InputError, LimitError
 from sme.graphs.limits import MAX_COLUMNS
 from sme.graphs.options import GraphOptions
-from sme.graphs.read.cells import WHITESPACE, split
-from sme.graphs.read.tables.columns import choose_columns, direction_column
-from sme.graphs.read.tables.ends import (
-    check_decimals,
-    check_ends,
-    check_spaces,
-    without_row_numbers,
-)
+from sme.graphs.read.cells import WHITESPACE
+from sme.graphs.read.tables.columns import Columns, choose_columns
 from sme.graphs.read.tables.headers import (
-    FEW_ROWS,
-    SAMPLE_LINES,
-    column_cells,
-    counts_rows,
-    filled_columns,
-    is_header,
-    is_number,
-    may_be_header,
+    doubt_first_row,
+    find_header,
+    has_chosen_names,
+    lacks_corner,
 )
-from sme.graphs.read.tables.lookalikes import refuse_other_lines, refuse_other_tables
-from sme.graphs.read.tables.separators import find_separator
-from sme.graphs.read.tables.words import Row, named_ends, plain, position
-from sme.graphs.read.text import Lines
+from sme.graphs.read.tables.sample import Doubt, Sample, width
+from sme.graphs.read.tables.top import Top
+from sme.graphs.read.tables.words import Row, is_word, named_ends
 
-MAX_TITLE_ROWS = 20  # more than an export puts above its header
-CYTOSCAPE = {"suid", "sharedname", "interaction"}  # its edge table names edges "a (pp) b"
+MARKED_NAME = re.compile(r"[#%][^\W\d]")  # a comment has a space there, as a rule
 
 
 @dataclass(frozen=True)
 class Layout:
-    separator: str
-    header: Row  # empty if there is none
+    sample: Sample
     header_line: str  # as written, unless it is a comment
     first_line: int  # the number of the line from which rows are edges
-    widths: tuple[int, int]  # the least and the most cells in a row
-    ends: tuple[int, int]  # one column twice, if it names both nodes
-    weight: int | None
-    direction: int | None  # the column that may mark an arc: Gephi's Type, or one of arrows
-    place: str  # of the first row
-    first_row: Row
-    may_be_header: bool  # though it is read as an edge
+    widths: tuple[int, int] | None  # the least and the most cells in a row, if that matters
+    columns: Columns
+    doubts: list[Doubt]
 
 
-def find_layout(lines: Lines, comments: list[str], options: GraphOptions) -> Layout | None:
-    """Study the first lines of data. Return None if all their cells are empty."""
-    sample = [line for _, line in lines[:SAMPLE_LINES]]
-    if declared := re.fullmatch(r"sep=([\t;,|])", sample[0]):  # Excel's convention
-        separator, lines = declared[1], lines[1:]
-    else:
-        separator = find_separator(sample)
-    table = split(lines, separator).head(SAMPLE_LINES)
-    filled = [(line, row) for line, row in zip(table.lines, table.rows(), strict=True) if any(row)]
-    if not filled:
-        return None
-    rows = [row for _, row in filled]
-    refuse_other_tables(lines.name, rows)
+def find_layout(top: Top, options: GraphOptions) -> Layout:
+    rows, is_spaced = top.rows, top.separator == WHITESPACE
+    is_told = bool(options.source and options.target)
     if max(map(len, rows)) > MAX_COLUMNS:
         raise LimitError(
-            f"{lines.name}: a row has more than the limit of {MAX_COLUMNS:,} columns. "
+            f"{top.name}: a row has more than the limit of {MAX_COLUMNS:,} columns. "
             "Put each edge on a line of its own."
         )
-
-    header: Row
-    if (index := _find_header(rows, options)) is not None:
-        (number, line), header = filled[index]
-        rows = rows[index + 1 :]
-        if rows and _is_rule(rows[0]):
-            number, rows = filled[index + 1][0][0], rows[1:]
-        if all(len(row) == len(header) + 1 and row[-1] for row in rows) and counts_rows(rows):
-            header = ["", *header]  # R's write.table gives the row numbers no heading
+    if (index := find_header(rows, options)) is None:
+        header, (number, _), line = _commented_header(top, options), top.lines[0], ""
+        first_line = number
     else:
-        number, line = filled[0][0][0], ""
-        header = _commented_header(comments, separator, rows[0], options)
-    place, first = f"{lines.name}, line {number}", header or rows[0]
-    ends, weight = _choose_columns(place, header, rows, separator, options)
-    check_decimals(place, rows, ends, are_named=named_ends(header) == ends)
+        header, (number, line), rows = rows[index], top.lines[index], rows[index + 1 :]
+        first_line = number + 1
+        if rows and not "".join(rows[0]).strip("-="):  # a rule under the header
+            first_line, rows = top.lines[index + 1][0] + 1, rows[1:]
+        header = ["", *header] if lacks_corner(header, rows) else header
+    sample = Sample(f"{top.name}, line {number}", header, rows)
+    if not is_told:
+        _refuse_lookalikes(sample)
+    columns = choose_columns(sample, options, is_spaced)
+    ends = columns.source, columns.target
+    _refuse_decimals(sample, ends)
+
+    doubts = [*columns.doubts, *_doubt_comments(top, sample, options)]
+    if options.header is None and (line or not header) and not has_chosen_names(header, options):
+        doubts += doubt_first_row(sample, ends, is_spaced)
     # Some programs leave out the empty cells at the end of a row.
-    least = max(*ends, weight or 0) + 1 if header and separator != WHITESPACE else _width(first)
-    widths = least, len(first)
-    direction = direction_column(header) if header else position("->", first)
-    in_doubt = options.header is None and not header and may_be_header(first, rows[1:], ends)
-    return Layout(
-        separator,
-        header,
-        line,
-        number + bool(line),
-        widths,
-        ends,
-        weight,
-        direction,
-        place,
-        first,
-        in_doubt,
+    least = max(*ends, columns.weight or 0) + 1 if header and not is_spaced else width(sample.first)
+    widths = None if is_told else (least, len(sample.first))
+    return Layout(sample, line, first_line, widths, columns, doubts)
+
+
+def comment_or_edge(place: str) -> InputError:
+    return InputError(
+        f"{place}: a line starts with a # or % that may be a comment or part of a name. Pass ",
+        *(Fix(comments=True), " to skip such lines, or ", Fix(comments=False), " to read them."),
     )
 
 
-def _width(row: Row) -> int:
-    """Count the cells, apart from those that trailing separators add."""
-    return max((column + 1 for column, cell in enumerate(row) if cell), default=0)
-
-
-def _is_rule(row: Row) -> bool:
-    """Dashes may underline a header, or stand for the units that its columns lack."""
-    return not "".join(row).strip("-=")
-
-
-def _has_chosen_names(row: Row, options: GraphOptions) -> bool:
-    chosen = options.source, options.target, options.weight
-    names = [name for name in chosen if name and not name.isdecimal()]
-    return bool(names) and all(position(name, row) is not None for name in names)
-
-
-def _find_header(rows: list[list[str]], options: GraphOptions) -> int | None:
-    """Find the header's row. Titles may stand above it, but edges may not."""
-    if options.header is False:
-        return None
-    usual_width = mode(map(_width, reversed(rows)))
-    past_an_edge = False
-    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if _has_chosen_names(row, options):
-            return index
-        # Notes such as "Date,2024-01-31" look like edges, so the plainest header may follow them.
-        below = list(dropwhile(_is_rule, rows[index + 1 :]))
-        is_plain = {"source", "target"} <= set(map(plain, row)) or _heads_ids(row, below)
-        if is_plain and row in rows[:index]:
-            break
-        may_be = is_plain or (not past_an_edge and _width(row) >= usual_width)
-        if may_be and is_header(row, below):
-            return index
-        if not past_an_edge and _width(row) == usual_width - 1 and _heads_row_numbers(row, below):
-            return index
-        past_an_edge = past_an_edge or _width(row) == usual_width
-    if options.header:
-        return next(index for index, row in enumerate(rows) if _width(row) >= min(usual_width, 2))
-    return None
-
-
-def _heads_ids(row: Row, below: list[list[str]]) -> bool:
-    cells = [cell for end in named_ends(row) or () for cell in column_cells(below, end)]
-    return len(cells) > FEW_ROWS and all(map(is_number, cells))
-
-
-def _heads_row_numbers(row: Row, below: list[list[str]]) -> bool:
-    return counts_rows(below) and is_header(row, [other[1:] for other in below])
-
-
-def _commented_header(comments: list[str], separator: str, row: Row, options: GraphOptions) -> Row:
+def _commented_header(top: Top, options: GraphOptions) -> Row:
     """Read the last comment as a header if it is one, as in the files of STRING and SNAP."""
-    line = comments[-1].lstrip("#% ") if comments else ""
-    names = [name.strip() for name in line.split(None if separator == WHITESPACE else separator)]
-    fits = _width(row) <= len(names) <= len(row)
-    return names if fits and (named_ends(names) or _has_chosen_names(names, options)) else []
+    names, row = top.split(top.comments[-1].lstrip("#% ") if top.comments else ""), top.rows[0]
+    fits = width(row) <= len(names) <= len(row)
+    return names if fits and (named_ends(names) or has_chosen_names(names, options)) else []
 
 
-def _choose_columns(
-    place: str, header: Row, rows: list[list[str]], separator: str, options: GraphOptions
-) -> tuple[tuple[int, int], int | None]:
-    first = header or rows[0]
-    usable = filled_columns(rows or [header], len(first))
-    if header or not (options.source or options.target):
-        usable = without_row_numbers(header, rows, usable)
-    ends, weight = choose_columns(place, first, usable, options, is_header=bool(header))
-    if options.source or options.target or named_ends(header):
-        return ends, weight
-    if set(map(plain, header)) >= CYTOSCAPE:
-        column = [*map(plain, header)].index("sharedname")
-        return (column, column), weight
-    refuse_other_lines(place, rows)
-    is_named = header or options.weight
-    rest = [column for column in usable[2:] if column != weight or not is_named]
-    check_ends(place, header, rows, ends, [column for column in rest if column not in ends])
-    if separator == WHITESPACE and not header:
-        check_spaces(place, rows, ends, rest)
-    return ends, weight
+def _doubt_comments(top: Top, sample: Sample, options: GraphOptions) -> Iterator[Doubt]:
+    """Comments above a table without a header may be edges, as in `#cats,ann`."""
+    rows = [top.split(line) for line in top.comments if MARKED_NAME.match(line)]
+    names = {x for row in rows if len(row) == len(sample.first) for x in row if is_word(x)}
+    if names and options.comments is None and not sample.header:
+        are_tags = any(cell[:1] == "#" for row in rows for cell in row[1:2])
+        yield Doubt(
+            lambda edges: are_tags or not names.isdisjoint(edges.nodes), comment_or_edge(top.name)
+        )
+
+
+def _refuse_lookalikes(sample: Sample) -> None:
+    """Refuse lines that would split into columns, but into wrong edges."""
+    firsts = sample.cells(0)
+    if not sample.header and re.fullmatch(r"[(\[][^)\]]*", firsts[0]):
+        raise InputError(
+            f"{sample.place}: the first node would be {firsts[0]!r}. "
+            "Remove the brackets around edges, or quote names that hold a separator."
+        )
+    if any(cell.partition(" ")[0] == "//" for cell in firsts):
+        raise InputError(f"{sample.place}: a line starts with //. Start comments with # instead.")
+    owners = {cell.partition(":")[0] for cell in firsts if re.search(":( |$)", cell)}
+    if len(owners) == len(firsts) > 1:
+        raise InputError(
+            f"{sample.place}: each line may list a node's neighbours after a colon. Pass ",
+            *(Fix(format="adjlist"), " if so, or else ", Fix(source="1", target="2"), "."),
+        )
+
+
+def _refuse_decimals(sample: Sample, ends: tuple[int, int]) -> None:
+    """pandas writes a column of integers as floats once it has had a missing value."""
+    for one, other in ends, ends[::-1]:
+        floats, integers = sample.values(one), sample.values(other)
+        are_floats = all(re.fullmatch(r"\d+\.0", cell) for cell in floats)
+        if floats and are_floats and all(map(str.isdecimal, integers)):
+            name = min({cell[:-2] for cell in floats} & integers or {min(floats)[:-2]})
+            raise InputError(
+                f"{sample.place}: column {one + 1} has decimal points and column {other + 1} has "
+                f"none, so {name}.0 and {name} would be two nodes. Save both as integers."
+            )

@@ -1,30 +1,30 @@
-"""Find what separates the cells of an edge list."""
+"""Find what separates a table's cells."""
 
 import re
 
 from sme.graphs.read.cells import WHITESPACE
-from sme.graphs.read.tables.headers import is_header, is_number
+from sme.graphs.read.tables.words import is_number
+
+DECLARATION = re.compile(r"sep=([\t;,|])")  # Excel's, on the first line
+DECIMAL_COMMA = re.compile(r"[^\s,]+\s+[^\s,]+\s+\S*\d,\d")  # in a third column
 
 
 def find_separator(lines: list[str]) -> str:
-    lines = [re.sub(r'"[^"]*"', "x", line).strip() for line in lines]
+    if declared := DECLARATION.fullmatch(lines[0]):
+        return declared[1]
+    lines = [re.sub(r'"[^"]*"', "x", line).strip().removesuffix(";") for line in lines]
     found = {separator: [line for line in lines if separator in line] for separator in "\t;,"}
-    for separator, split_lines in sorted(found.items(), key=lambda item: -len(item[1])):
-        if 2 * len(split_lines) >= len(lines) and not _is_incidental(separator, split_lines, lines):
+    for separator, having in sorted(found.items(), key=lambda item: -len(item[1])):
+        is_decimal = all(map(DECIMAL_COMMA.match, having))
+        is_space = separator == "\t" and _mixes_with_spaces(having)
+        if 2 * len(having) >= len(lines) and not (is_space or (separator == "," and is_decimal)):
             return separator
     return WHITESPACE
 
 
-def _is_incidental(separator: str, split_lines: list[str], lines: list[str]) -> bool:
-    """Tell whether lines with this character are nevertheless separated by whitespace."""
-    if separator != "\t":  # such as a decimal comma in the third column
-        pattern = re.compile(rf"[^\s{separator}]+\s+[^\s{separator}]+\s+\S*\d[{separator}]\d")
-        return all(map(pattern.match, split_lines))
-    first, *below = (line.split("\t") for line in split_lines)
-    if split_lines[0] != lines[0] and is_header(first, below):  # under a title
-        return False
-    lines = [line.partition(" #")[0] for line in lines]
-    if len({len(line.split()) for line in lines}) > 1:
-        return False
-    only_numbers = all(is_number(cell) for line in lines for cell in line.split())
-    return only_numbers or len({line.count("\t") for line in lines}) > 1
+def _mixes_with_spaces(lines: list[str]) -> bool:
+    """Whether lines have as many words each, and either only numbers or different many tabs."""
+    rows = [line.partition(" #")[0].split() for line in lines]
+    are_numbers = all(is_number(cell) for row in rows for cell in row)
+    tabs = {line.count("\t") for line in lines}
+    return len(set(map(len, rows))) == 1 and (are_numbers or len(tabs) > 1)

@@ -1,4 +1,4 @@
-"""The words with which people name the columns and attributes of edges."""
+"""The words with which people name the columns of edges, and the kinds of cells below them."""
 
 import re
 from collections.abc import Sequence
@@ -18,14 +18,26 @@ TARGET = re.compile(
 # Words that head a column of nodes without saying which end it is.
 EITHER = re.compile(
     f"{_NOUN}+|parent|child|follower|followee|followed|following|citing|cited|neighbou?r|ego|alter"
-    r"|(v|x|var|col|column)[012]"  # what R, MATLAB, Excel and polars call unnamed columns
+    r"|u|v|(v|x|var|col|column)[012]"  # what R, MATLAB, Excel and polars call unnamed columns
 )
 WEIGHTS = ("weight", "weights", "edgeweight", "combinedscore", "value", "score", "count", "w")
+NO_VALUE = {"", "na", "nan", "null", "none", "inf", "infinity", "unknown", "missing"}
+NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 
 
 def plain(name: str) -> str:
     """Drop case, punctuation and a unit in brackets: " Weight (kg)" is "weight"."""
     return re.sub(r"\s*\(.*\)$|[\W_]", "", name[:100].casefold())
+
+
+def is_number(cell: str) -> bool:
+    return re.fullmatch(NUMBER, cell[:100]) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell could be a name: neither a number, a date, nor a stand-in for a value."""
+    word = plain(cell)
+    return word[:1].isalpha() and word not in NO_VALUE
 
 
 def named_ends(row: Row) -> tuple[int, int] | None:
@@ -37,7 +49,8 @@ def named_ends(row: Row) -> tuple[int, int] | None:
     if source is None or target is None:
         return None
     counts_from_zero = "1" in names[source] and names[source].replace("1", "0") in names
-    return None if counts_from_zero else (source, target)  # as polars names its columns
+    is_series = "1" in names[source] and names[source].replace("1", "5") in names
+    return None if counts_from_zero or is_series else (source, target)  # a matrix's columns
 
 
 def position(name: str, header: Row) -> int | None:

@@ -1,6 +1,7 @@
-"""Number the labels of a text file in order of first appearance."""
+"""Number a text's labels: whole numbers in rising order, and others as they first appear."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sme.graphs.arrow import Strings, from_numpy, take, to_numpy
-from sme.graphs.labels import Indices, Labels, number_integers
+from sme.graphs.labels import Indices, Labels, in_rising_order, number_integers
 from sme.graphs.read.cells import INT64_DIGITS
 from sme.graphs.read.threads import in_order
 
@@ -19,13 +20,15 @@ MIXER = 37  # odd, so that each byte moves the part
 
 
 class Parted:
-    """Strings, grouped by part. `order` gives each one's place before."""
+    """The strings of some columns, grouped by part. `order` gives their places, row by row."""
 
-    def __init__(self, strings: Strings) -> None:
-        parts = _parts(strings)
-        self.order = np.argsort(parts, kind="stable").astype(np.int32)
+    def __init__(self, columns: list[Strings]) -> None:
+        parts = _parts(strings := pa.concat_arrays(columns))
+        order = np.argsort(parts, kind="stable").astype(np.int32)
+        column, row = np.divmod(order, np.int32(max(len(columns[0]), 1)))
+        self.order = row * np.int32(len(columns)) + column
         self.counts = np.bincount(parts, minlength=1 << PART_BITS)
-        grouped = take(strings, self.order).cast(pa.large_string())  # a part may pass 2 GiB
+        grouped = take(strings, order).cast(pa.large_string())  # a part may pass 2 GiB
         bounds = [0, *np.cumsum(self.counts).tolist()]
         self.parts = [grouped[start:stop] for start, stop in pairwise(bounds)]
 
@@ -33,28 +36,35 @@ class Parted:
 Prepared = Parted | Indices
 
 
-def prepare(cells: Strings) -> Prepared:
+def prepare(columns: list[Strings]) -> Prepared:
     """Do what one block can alone. Integers number far faster, where that loses nothing."""
-    if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
-        lengths = to_numpy(pc.binary_length(cells))
-        padded = to_numpy(pc.starts_with(cells, "0")) & (lengths > 1)
-        if lengths.max(initial=0) <= INT64_DIGITS and not padded.any():
-            return to_numpy(cells.cast(pa.int32() if lengths.max(initial=0) < 10 else pa.int64()))
-    return Parted(cells)
+    numbers = [*takewhile(lambda x: x is not None, map(_as_integers, columns))]
+    return np.column_stack(numbers).ravel() if len(numbers) == len(columns) else Parted(columns)
 
 
 def number(blocks: list[Prepared]) -> tuple[Labels, Indices]:
+    """The labels, and the position of each cell's, row by row."""
     integers = [block for block in blocks if not isinstance(block, Parted)]
     if len(integers) == len(blocks):
         codes = np.concatenate([np.empty(0, np.int32), *integers])
-        numbers, indices = number_integers(codes, out=codes if codes.dtype == np.int32 else None)
-        names = _as_strings(numbers)
-    else:
-        parted = [x if isinstance(x, Parted) else Parted(_as_strings(x)) for x in blocks]
-        distinct, codes = _encode(parted)
-        used, indices = number_integers(codes, out=codes)
-        names = take(distinct, used)
-    return np.array(names.to_pylist(), dtype=object), indices
+        out = codes if codes.dtype == np.int32 else None
+        numbers, indices = number_integers(codes, out, rising=True)
+        return np.array(_as_strings(numbers).to_pylist(), dtype=object), indices
+    distinct, codes = _encode(
+        [x if isinstance(x, Parted) else Parted([_as_strings(x)]) for x in blocks]
+    )
+    used, indices = number_integers(codes, out=codes)
+    return in_rising_order(np.array(take(distinct, used).to_pylist(), dtype=object), indices)
+
+
+def _as_integers(cells: Strings) -> Any:
+    if not pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
+        return None
+    lengths = to_numpy(pc.binary_length(cells))
+    longest, padded = lengths.max(initial=0), to_numpy(pc.starts_with(cells, "0")) & (lengths > 1)
+    if longest > INT64_DIGITS or padded.any():
+        return None
+    return to_numpy(cells.cast(pa.int32() if longest < 10 else pa.int64()))
 
 
 def _encode(blocks: list[Parted]) -> tuple[Strings, Indices]:

@@ -1,0 +1,115 @@
+"""Read a table of nodes, as Gephi writes it: a header, and then a row for each node."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from os import PathLike
+from types import NoneType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sme.errors import InputError
+from sme.graphs.convert.frames import column_values
+from sme.graphs.convert.pairs import collected
+from sme.graphs.labels import WHOLE, is_missing, label_array
+from sme.graphs.nodes import KEYS, NodeTable
+from sme.graphs.options import GraphOptions
+from sme.graphs.read.catalogue import recognise
+from sme.graphs.read.files import open_path, opened
+from sme.graphs.read.streams import Source
+from sme.graphs.read.tables.headers import count_titles
+from sme.graphs.read.tables.top import read_top
+from sme.graphs.read.tables.words import is_number, plain, position
+
+PLAIN = str, int, float, tuple, NoneType
+
+
+def read_node_table(given: Any, encoding: str) -> NodeTable:
+    """From a path, an open binary file, or a data frame."""
+    if isinstance(given, str | PathLike):
+        with open_path(given) as stream:
+            return _from_file(opened(stream, str(given), "node"), encoding)
+    if hasattr(given := collected(given), "columns"):
+        return _from_frame("The node table", given)
+    if not hasattr(given, "read"):
+        raise InputError(
+            f"This {type(given).__name__} is not a table of nodes. Pass a path or a data frame."
+        )
+    return _from_file(
+        opened(given, str(getattr(given, "name", "The node table")), "node"), encoding
+    )
+
+
+def _from_file(source: Source, encoding: str) -> NodeTable:
+    options = GraphOptions(encoding=encoding)
+    match recognise(source, options):
+        case "parquet":
+            from sme.graphs.read.formats import parquet
+
+            return _from_frame(source.name, parquet.read_whole(source))
+        case "workbook":
+            from sme.graphs.read.formats import workbook
+
+            return _from_text(workbook.as_text(source, None, "node"), GraphOptions())
+        case "edgelist":
+            return _from_text(source, options)
+    raise InputError(f"{source.name}: this is not a table of nodes. Save one as CSV.")
+
+
+def _from_text(source: Source, options: GraphOptions) -> NodeTable:
+    top, blocks = read_top(source, options)
+    if not top.rows:
+        raise InputError(f"{source.name}: the table of nodes is empty. Give a header and rows.")
+    headers = (i for i, row in enumerate(top.rows) if "id" in map(plain, row))
+    index = next(headers, count_titles(top.rows))
+    header, (number, _) = top.rows[index], top.lines[index]
+    cells: list[list[str]] = [[] for _ in header]
+    for block in blocks:
+        table = top.table(top.data(block.lines(), number + 1))
+        table.check_width(1, len(header))
+        for place, column in enumerate(cells):
+            column += table.columns(place).to_pylist()
+    keys = {0, *(position(key, header) for key in KEYS)}  # labels stay text, as in an edge list
+    columns = {
+        name or f"column {place + 1}": _typed(column, place in keys)
+        for place, (name, column) in enumerate(zip(header, cells, strict=True))
+        if name or any(column)
+    }
+    return NodeTable(source.name, columns)
+
+
+def _typed(cells: Sequence[str], is_text: bool) -> NDArray[Any]:
+    """Numbers where all cells are, unless a 0 in front shows them to be codes."""
+    distinct = {cell: cell.replace("\xa0", " ") or None for cell in cells}
+    filled = [cell for cell in distinct if cell]
+    is_code = any(cell[0] == "0" and cell[1:2].isdecimal() for cell in filled)
+    if filled and not is_text and not is_code and all(map(is_number, filled)):
+        are_whole = "" not in distinct and all(map(WHOLE.fullmatch, filled))
+        with suppress(ValueError, OverflowError):
+            return np.array([cell or "nan" for cell in cells], np.int64 if are_whole else float)
+    return np.array([distinct[cell] for cell in cells], dtype=object)
+
+
+def _from_frame(origin: str, frame: Any) -> NodeTable:
+    """A pandas index names the nodes, unless it only counts the rows of a frame that does."""
+    if hasattr(frame, "iloc"):
+        names = [*map(str, frame.columns)]
+        is_counting = frame.index.name is None and frame.index.dtype.kind in "iu"
+        if position("id", names) is None and not is_counting:
+            frame = frame.rename_axis("Id").reset_index()
+    names = list(getattr(frame, "column_names", frame.columns))
+    if not names:
+        raise InputError(f"{origin} has no columns. Give it one of ids.")
+    return NodeTable(origin, {str(name): _plain(column_values(frame[name])) for name in names})
+
+
+def _plain(column: NDArray[Any]) -> NDArray[Any]:
+    """Numbers, or objects that JSON can hold."""
+    if column.dtype.kind in "iuf":
+        return np.array(column)
+    values = (column.astype(str) if column.dtype.kind in "mM" else column).tolist()
+    values = [None if is_missing(value) else value for value in values]
+    if set(map(type, values)) in ({int, NoneType}, {float, NoneType}):
+        return np.array(values, dtype=float)
+    return label_array([x if isinstance(x, PLAIN) else str(x) for x in values])

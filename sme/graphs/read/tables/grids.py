@@ -1,0 +1,83 @@
+"""Tell a table of numbers, which is an adjacency or two-mode matrix, from a list of edges."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sme.errors import Fix, InputError
+from sme.graphs.options import GraphOptions
+from sme.graphs.read.tables.sample import counts, width
+from sme.graphs.read.tables.words import Row, is_number, named_ends, plain
+
+WIDE = 5  # columns of numbers: an edge list seldom has so many
+NO_ENTRY = ["", "-", "NA", "N/A", "NaN", "nan", "#N/A"]
+
+
+class Grid(NamedTuple):
+    columns: Row | None  # their names
+    has_row_names: bool
+    width: int  # of the numbers
+    is_sure: bool  # that it is a matrix, even if it is not square
+
+
+def find_grid(
+    place: str, rows: Sequence[Row], options: GraphOptions, has_header: bool | None
+) -> Grid | None:
+    """`rows` are a table's first, without titles. `has_header` is None if that is not known."""
+    if options.format == "edgelist" or options.source or options.target:
+        return None
+    first, body = rows[0], rows[1:]
+    is_told = options.format == "matrix"
+    if not is_told and (not body or named_ends(first) or not _are_entries(body, 1)):
+        return None
+    size = max(map(width, rows))
+    names, firsts = first[1:size], [row[0] for row in body]
+    has_corner = not first[0] and all(names) and any(firsts)
+    are_alike = not is_number(first[0]) and len({*firsts}) == len(firsts) > 1
+    are_alike = are_alike and {*firsts} <= {*names} and len({*names}) == len(names)
+    if has_header is None:
+        is_numbered = size >= WIDE and counts(first)
+        has_header = has_corner or are_alike or is_numbered or not _are_entries([first], 1)
+    has_row_names = not _are_entries([firsts], 0) or (has_header and (has_corner or are_alike))
+    count = size - has_row_names
+    grid = Grid(first[has_row_names:size] if has_header else None, has_row_names, count, True)
+
+    are_named = has_header and has_row_names and count > 1
+    are_binary = {cell for row in body for cell in row[1:]} <= {"0", "1", "0.0", "1.0", ""}
+    if is_told or (are_named and not counts(firsts) and (has_corner or are_alike)):
+        return grid
+    if are_named and ((are_binary and count > 2) or (are_alike and _is_hollow(body, 1))):
+        return grid
+    if count >= WIDE:
+        return grid._replace(is_sure=has_corner)
+    numbers = [(*row,) for row in (body if has_header else rows)]
+    is_mirrored = count > 3 and [*zip(*numbers, strict=False)] == numbers
+    if len(numbers) == count > 2 and not has_row_names and (is_mirrored or _is_hollow(numbers, 0)):
+        raise matrix_or_edges(place)
+    return None
+
+
+def matrix_or_edges(place: str) -> InputError:
+    return InputError(
+        f"{place}: this table of numbers may be an adjacency matrix, a two-mode matrix or a list "
+        "of edges. Pass ",
+        *(Fix(format="matrix"), ", or name the columns of nodes with "),
+        *(Fix(source=..., target=...), "."),
+    )
+
+
+def same_names(rows: Row, columns: Row) -> bool:
+    """Whether a matrix's columns are its rows, in order, though R has respelled them."""
+    return len(rows) == len(columns) and all(
+        plain(column) in (plain(row), f"x{plain(row)}", f"v{number}", f"x{number}")
+        for number, (row, column) in enumerate(zip(rows, columns, strict=True), start=1)
+    )
+
+
+def _are_entries(rows: Sequence[Row], start: int) -> bool:
+    cells = {cell for row in rows for cell in row[start:]} - {*NO_ENTRY}
+    return all(is_number(cell) or plain(cell) == "inf" for cell in cells)
+
+
+def _is_hollow(rows: Sequence[Row], start: int) -> bool:
+    """Whether the diagonal is 0."""
+    return not any("".join(row[i : i + 1]).strip("0.e+") for i, row in enumerate(rows, start))
