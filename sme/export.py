@@ -196,6 +196,9 @@ def write_csv(tables: Iterator[Columns], stream: BinaryIO) -> None:
 
 
 def _cells(column: NDArray[Any]) -> Any:
+    """A missing number leaves its cell empty."""
+    if column.dtype.kind == "f" and np.isnan(column).any():
+        return np.where(np.isnan(column), np.array(None), column.astype(object)).tolist()
     return column.tolist() if column.dtype.kind in "biuf" else map(_inert, column.tolist())
 
 

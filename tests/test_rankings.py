@@ -76,3 +76,14 @@ def test_a_null_model_is_a_band_around_its_mean():
     mean, band = (patch.get_data().values for patch in ax.patches[2:])
     np.testing.assert_allclose(mean, densities.mean(axis=0))
     np.testing.assert_allclose(band - mean, 2 * densities.std(axis=0, ddof=1), atol=1e-12)
+
+
+def test_a_node_table_names_the_nodes_of_a_file_that_is_given_without_it(tmp_path):
+    (edges := tmp_path / "edges.txt").write_text("2 3\n3 4\n")
+    table = pd.DataFrame({"Id": [1, 3, 4], "Label": ["alone", "hub", "end"], "rank": [1, None, 2]})
+    result = sme.subgraph_centrality(edges, node_table=table, device="scipy")
+    export.save(result, tmp_path / "out.graphml", edges)
+    assert set(nx.read_graphml(tmp_path / "out.graphml")["hub"]) == {"2", "end"}
+    export.save(result, tmp_path / "out.csv")
+    header, hub, *_ = (tmp_path / "out.csv").read_text().splitlines()
+    assert (header.split(",")[-2:], hub.split(",")[-2:]) == (["Id", "rank (node table)"], ["3", ""])

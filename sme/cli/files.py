@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from sme.core.files import cannot_write, check_suffix, replace_file
 from sme.errors import InputError
-from sme.graphs import Graph, GraphOptions, as_graph, read_stream
+from sme.graphs import Graph, GraphOptions, as_graphs, read_streams
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,11 +23,10 @@ NO_FONT = "The plot's font lacks some letters of the labels. Set font.family in 
 
 
 def read(file: str, options: GraphOptions) -> Graph:
-    if file != "-":
-        return as_graph(file, options)
-    if not sys.stdin:
-        raise InputError("Standard input is closed. Give a file's name.")
-    return read_stream(sys.stdin.buffer, "standard input", options)
+    graphs = read_all([file], options)[1]
+    if len(graphs) != 1:
+        raise InputError(f"{file} holds {len(graphs)} matrices, and this command takes one.")
+    return graphs[0]
 
 
 def read_all(files: list[str], options: GraphOptions) -> tuple[list[str], list[Graph]]:
@@ -37,7 +36,12 @@ def read_all(files: list[str], options: GraphOptions) -> tuple[list[str], list[G
     names: list[str] = []
     graphs: list[Graph] = []
     for file in files:
-        found = read(file, options)
+        if file != "-":
+            found = as_graphs(file, options)
+        elif sys.stdin:
+            found = read_streams(sys.stdin.buffer, "standard input", options)
+        else:
+            raise InputError("Standard input is closed. Give a file's name.")
         if isinstance(found, list):
             names += [f"{file}[{place}]" for place in range(len(found))]
         else:
@@ -98,6 +102,10 @@ def _check_output(path: Path, suffixes: Collection[str], inputs: list[str]) -> N
         raise InputError(
             f"{path} cannot be written. Name a file in a folder that you may write to."
         )
+    check_not_input(path, inputs)
+
+
+def check_not_input(path: Path, inputs: Iterable[str]) -> None:
     for name in inputs:
         with suppress(OSError):
             if os.path.samestat(path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from sme.cli.files import check_not_input
 from sme.core.options import Option, Trait, declared
 from sme.errors import as_keyword
 
@@ -37,8 +38,10 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     def run(node_table: Path | None, **given: Any) -> None:
         chosen = {option.name: given.pop(option.name) for option in declared(kind)}
         paths = {name: given.pop(f"{name}_file") for name in long} | {"node_table": node_table}
-        chosen |= {name: path for name, path in paths.items() if path}
-        command(options=kind(**chosen), **given)
+        paths = {name: path for name, path in paths.items() if path}
+        if output := given.get("output"):
+            check_not_input(output, map(str, paths.values()))
+        command(options=kind(**chosen | paths), **given)
 
     files = [
         _file_flag(

@@ -90,7 +90,7 @@ class Client:
     def store_graph(self, path: str | PathLike[str], options: GraphOptions) -> str:
         """Upload a graph file to be kept, and give its id. The server reads it."""
         query = orders.as_query(GraphOptions, orders.chosen(options)) | {"wait": WAIT_SECONDS}
-        named = {"file": path, "node_table": getattr(options, "node_table", None)}
+        named = {"file": path, "node_table": options.node_table}
         try:
             paths = {
                 field: Path(name).expanduser() for field, name in named.items() if name is not None

@@ -62,7 +62,7 @@ def _stored_id(given: Any) -> str:
 def _on_stored(
     connection: Connection, measure: Measure, ids: list[str], options: RunOptions
 ) -> list[Any]:
-    if getattr(options, "node_table", None) is not None:
+    if options.node_table is not None:
         raise InputError(
             "A stored graph has the node table that it was stored with. Leave out ",
             *(LeaveOut(node_table=...), "."),

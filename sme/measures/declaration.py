@@ -131,13 +131,9 @@ class Measure:
 def _among(graph: Graph, among: Any) -> IntArray | None:
     if among is None:
         return None
-    if not isinstance(among, np.ndarray):
-        among = list(among) if isinstance(among, Iterable) else [among]
-    # Text was cut at its commas, but the value of a condition may hold some.
-    column, is_condition, _ = str(among[0] if len(among) else "").partition("=")
-    if is_condition and column in graph.node_table:
-        among = [",".join(map(str, among))]
-    return np.unique(graph.positions(among))
+    if hasattr(among, "__array__"):
+        return graph.among(np.ravel(among))
+    return graph.among(list(among) if isinstance(among, Iterable) else [among])
 
 
 def _naming(error: InputError, what: str, takes: Callable[[Measure], bool]) -> InputError:

@@ -11,6 +11,7 @@ from sme.core.arrays import IntArray
 from sme.errors import InputError
 from sme.graphs import Graph, GraphLike, GraphOptions, as_graph
 from sme.graphs.labels import Labels
+from sme.graphs.nodes import NodeTable, join
 from sme.results.ranking import Place, Ranking
 from sme.results.result import SHOWN_ROWS
 
@@ -82,6 +83,10 @@ class Centrality(Ranking):
     def own_graph(self, given: GraphLike) -> Graph:
         """Convert what stands for this result's graph, and check that it has the same nodes."""
         graph = as_graph(given, GraphOptions())
+        if self.node_table and not graph.node_table:  # the table may have named and added nodes
+            own = {"Id": self.node_table.get("Id", self.labels)}
+            names = {"Label": self.labels} if "Id" in self.node_table else {}
+            graph = join(graph, NodeTable("The result", own | names))
         if graph.nodes is not self.labels and not np.array_equal(graph.nodes, self.labels):
             raise InputError("The graph has other nodes than the result. Pass the one it is of.")
         return graph

@@ -39,7 +39,9 @@ def test_corrupt_arrays_are_refused(read, damage):
         read(saved(**EDGE | damage))
 
 
-@pytest.mark.parametrize("content", [saved(**EDGE)[:-30], saved(x=[1], y=[2])], ids=["cut", "dense"])
+@pytest.mark.parametrize(
+    "content", [saved(**EDGE)[:-30], saved(x=[1], y=[2])], ids=["cut", "dense"]
+)
 def test_other_files_are_refused(read, content):
     with pytest.raises(InputError, match="save_npz"):
         read(content)

@@ -254,3 +254,19 @@ def test_a_long_run_shows_a_bar_and_stops_on_ctrl_c(start, slow, tmp_path):
 def test_devices_are_those_of_the_library(cli):
     listed = json.loads(succeeded(cli("devices", "--json")))
     assert [device["name"] for device in listed] == [device.name for device in sme.devices()]
+
+
+def test_the_node_table_is_not_overwritten(cli, tmp_path):
+    (nodes := tmp_path / "nodes.csv").write_text("Id,type\na,drug\n")
+    assert "input" in refused(
+        cli("centrality", "-", "--node-table", nodes, "-o", nodes, input="a b")
+    )
+
+
+def test_a_stack_of_matrices_gives_a_row_for_each(cli, tmp_path):
+    np.save(tmp_path / "stack.npy", np.multiply.outer([1, 2], 1 - np.eye(2)))
+    table = succeeded(cli("estrada-index", "stack.npy", "--weighted", cwd=tmp_path))
+    rows = [line.split() for line in table.splitlines()[1:]]
+    assert [(row[0], float(row[2])) for row in rows] == [
+        (f"stack.npy[{place}]", pytest.approx(2 * math.cosh(place + 1))) for place in range(2)
+    ]
