@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 
 import sme
 from bench.common import IMAGES, real_graph, real_truth
-from sme.estimators.exponential.root import Factoring
-from sme.estimators.exponential.squares import RowSquares
-from sme.estimators.rounds import Rounds
-from sme.linalg.deflation import Deflation
-from sme.linalg.subspace import Subspace
+from sme import functions
+from sme.estimators.budget import Budget
+from sme.estimators.engine import ALL, Estimate
+from sme.estimators.walks.closed import Diagonal
+from sme.estimators.walks.pieces import pieces
 from sme.measures.options import RunOptions
 from tests.truth import excess_errors
 
@@ -26,17 +26,13 @@ def published(matrix, truth, probes, terms=64):
 
 def default(matrix, truth, probes, series_tolerance=1e-5):
     """The terms and the error of one round of the default estimator, with no audit."""
-    bound = 1.01 * float(truth["top_eigenvalue"])
     with RunOptions().session() as session:
-        operator = session.load(matrix, np.float32)
-        root = Factoring(matrix, 1, bound).root(operator, series_tolerance, count_triangles=True)
-        deflation = Deflation.converge(Subspace(operator, bound, -bound, 0), lambda x: x / 2)
-        squares = RowSquares(root, deflation)
-        rounds = Rounds(matrix, root.num_terms, np.random.default_rng(0), session)
-        rounds.add(probes, lambda drawn: squares.remainder(operator, drawn))
-        stored = squares.deflated(operator) + rounds.mean
-    logs = np.logaddexp(0, root.log_excess(root.log_row_squares(stored)))
-    return root.num_terms, np.quantile(excess_errors(logs, truth["log_centrality"][0]), 0.95)
+        (piece,), budget = pieces(matrix, functions.exp(), None, session), Budget(0.02)
+        diagonal = Diagonal(piece, ALL, budget, session, series_tolerance, power=2)
+        (estimate := Estimate(diagonal, budget, session)).add_round(probes, rough=False)
+        logs = np.logaddexp(0, diagonal.logs(estimate.values))
+    errors = excess_errors(logs, truth["log_centrality"][0][piece.nodes])
+    return diagonal.num_terms, np.quantile(errors, 0.95)
 
 
 def main():

@@ -12,10 +12,10 @@ import sme
 from bench import families
 from bench.common import header, load_mkl, real_graph, row, timed
 from sme.backends import Probes
-from sme.core.progress import Progress
 from sme.linalg import chebyshev
-from sme.linalg.bounds import largest_eigenvalue
 from sme.linalg.pattern.ordering import inverse, local_order
+from sme.linalg.radius import spectral_radius
+from sme.measures.options import RunOptions
 
 PROBES, TERMS = 1024, 64  # the defaults
 BLOCKS = 16, 32, 128
@@ -44,7 +44,8 @@ def on_mkl(matrix, nodes, coefficients, bound, block, probes):
 
 def race(name, matrix):
     """MKL gets its best block and the better of two node orders for nothing. sme pays for all."""
-    bound = 1.2 * largest_eigenvalue(matrix, 0, Progress())[1]
+    with RunOptions().session() as session:
+        bound = 1.2 * spectral_radius(matrix, session, rtol=0.01)
 
     def function(x):
         return np.exp(20 * (x / bound - 1))

@@ -15,8 +15,11 @@ import sme
 from bench import families
 from bench.common import header, in_new_process, peak_bytes, real_graph, real_truth, row, timed
 from bench.service import write_edge_list
+from sme import functions
 from sme.core.progress import Progress
-from sme.estimators.exponential.root import Factoring
+from sme.estimators.budget import Budget
+from sme.estimators.walks.pieces import pieces
+from sme.estimators.walks.root import Factoring
 from sme.measures.options import RunOptions
 
 SIZES = 100_000, 1_000_000
@@ -76,12 +79,10 @@ def terms():
     matrix, top = real_graph("4elt"), float(real_truth("4elt")["top_eigenvalue"])
     reaches = 1, 10, 100, 1000, 10_000
     with RunOptions().session() as session:
-        operator = session.load(matrix, np.float32)
-        roots = [
-            Factoring(matrix, reach / top, top).root(operator, 1e-5, True) for reach in reaches
-        ]
+        found = [pieces(matrix, functions.exp(reach / top), None, session)[0] for reach in reaches]
+    counts = [Factoring(piece, power=2).num_terms(Budget(0.02).exact_series) for piece in found]
     header("βλ₁", *(f"{reach:,}" for reach in reaches))
-    row("terms", *(f"{root.num_terms:,}" for root in roots))
+    row("terms", *(f"{count:,}" for count in counts))
 
 
 def rank(path, beta):

@@ -1,11 +1,17 @@
 """What every estimator is given to work with."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from sme.backends import Backend, Operator
+from sme.backends.reference import ScipyOperator
 from sme.core.arrays import Matrix, Precision
+from sme.core.memo import remembered
 from sme.core.progress import Progress
+
+HOST_ENTRIES = 60_000  # up to here, SciPy multiplies a vector in the time of a launch
 
 
 @dataclass(frozen=True)
@@ -16,15 +22,12 @@ class Session:
     precision: Precision | None  # the user's choice, which overrules the estimator's
 
     def load(self, matrix: Matrix, precision: Precision) -> Operator:
-        return self.backend.load(matrix, self.precision or precision)
+        """The device's copy of the matrix is made once, and lives as long as the matrix."""
+        copies: dict[Any, Any] = remembered(matrix, "device copies", dict, 8 * matrix.nnz)
+        return self.backend.load(matrix, self.precision or precision, copies)
 
-    def loader(self, matrix: Matrix) -> Callable[[Precision], Operator]:
-        """Load the matrix in a precision when that is first asked for."""
-        loaded: dict[Precision, Operator] = {}
-
-        def load(precision: Precision) -> Operator:
-            if precision not in loaded:
-                loaded[precision] = self.load(matrix, precision)
-            return loaded[precision]
-
-        return load
+    def load_for_vector(self, matrix: Matrix) -> Operator:
+        """For work on a single vector, which needs float64 whatever the user chose."""
+        if matrix.nnz <= HOST_ENTRIES or self.precision is np.float32:
+            return ScipyOperator(matrix, None, self.progress)
+        return self.load(matrix, np.float64)

@@ -14,10 +14,10 @@ from sme.backends import Probes
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Interval, Matrix
 from sme.errors import ToleranceError
-from sme.estimators.costs import lapack_cost, product_cost
 from sme.estimators.rounds import MAX_PROBES
 from sme.linalg import chebyshev
-from sme.linalg.bounds import spectral_bracket
+from sme.linalg.bounds import brackets
+from sme.linalg.costs import lapack_cost, series_cost
 from sme.linalg.moments import (
     Moments,
     exact_low_moments,
@@ -115,14 +115,14 @@ class Smoothed:
 
 class DensityEstimator:
     def __init__(self, matrix: Matrix, known: Interval | None, session: Session) -> None:
-        bracket = spectral_bracket(
-            matrix, session, lambda found: found.looseness < LOOSENESS, known
-        )
+        for bracket in brackets(matrix, session, known):
+            if bracket.looseness < LOOSENESS:
+                break
         (low, high), self._seed = bracket.outer, session.seed
         self._interval = low - PADDING * (high - low), high + PADDING * (high - low)
         self._operator = session.load(matrix, chebyshev.precision_for(self._interval))
         self._low_moments = exact_low_moments(matrix, self._interval)
-        self._product_cost = product_cost(matrix)
+        self._matrix = matrix
 
     def moments_for(self, bins: int | list[float], per_bin: float) -> int:
         """So many moments for each of some equal bins, or as sharp for the narrowest given one."""
@@ -143,10 +143,7 @@ class DensityEstimator:
         needed = math.ceil(width * shortfall**2 / MIN_PROBES) * MIN_PROBES
         if needed <= width:
             return found
-        if (
-            lapack_cost(operator.size, vectors=False)
-            < (needed - width) * count / 2 * self._product_cost
-        ):
+        if lapack_cost(operator.size, False) < series_cost(self._matrix, count / 2, needed - width):
             return None
         if needed > MAX_PROBES:
             raise ToleranceError(

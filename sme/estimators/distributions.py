@@ -14,6 +14,7 @@ _OVERHANGS = 0.05 + np.sort(np.arange(12) * (np.sqrt(5) - 1) / 2 % 1)
 _CLEARANCES = np.array(
     [0.01, 0.04, 0.12]
 )  # in bins: eigenvalues this near an edge count against it
+KERNEL_STEPS = 8  # of the grid: two standard deviations of the smoothing
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,16 @@ class Distribution:
         """How many eigenvalues lie at or below each point."""
         smooth = np.interp(points, self.grid, self.cumulative) if len(self.grid) else 0.0
         return np.searchsorted(self.eigenvalues, points, side="right") + smooth
+
+    def blur(self, points: FloatArray) -> FloatArray:
+        """How far smoothing may have moved `below`: half the mass within the kernel's reach."""
+        if not len(self.grid):
+            return np.zeros(np.shape(points))
+        places = np.interp(points, self.grid, steps := np.arange(len(self.grid)))
+        after, before = (
+            np.interp(places + s * KERNEL_STEPS, steps, self.cumulative) for s in (1, -1)
+        )
+        return np.asarray(after - before) / 2
 
     def quiet_edges(self, num_bins: int) -> FloatArray:
         """Equal bins around the spectrum, shifted and stretched so that no edge cuts a spike."""
@@ -54,6 +65,15 @@ class Distribution:
         order = np.argsort(values, kind="stable")
         levels = np.cumsum(masses[order])
         return levels / levels[-1], values[order]
+
+
+def pooled(distributions: Sequence[Distribution]) -> Distribution:
+    """The spectrum of all the graphs together."""
+    smooth = [each for each in distributions if len(each.grid)]
+    grid = np.unique(np.concatenate([[], *(each.grid for each in smooth)]))
+    masses = [np.interp(grid, each.grid, each.cumulative) for each in smooth]
+    eigenvalues = np.sort(np.concatenate([each.eigenvalues for each in distributions]))
+    return Distribution(eigenvalues, grid, sum(masses, np.zeros_like(grid)))
 
 
 def wasserstein_distances(distributions: Sequence[Distribution]) -> FloatArray:

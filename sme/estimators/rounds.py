@@ -1,63 +1,112 @@
-"""Independent rounds of coloured probes: their average, and the size of the next."""
+"""Independent rounds of probes: their average, and the size of the next."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from sme.backends import Probes
 from sme.backends.session import Session
-from sme.core.arrays import FloatArray, Matrix
-from sme.errors import ToleranceError
+from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.core.memo import remembered
+from sme.errors import Fix, Setting, ToleranceError
 from sme.estimators.audit import QUANTILE
+from sme.estimators.budget import rounded_up
 
 MAX_PROBES = 32_768  # plain squares need 2·(1.96 / rtol)² on any graph: 19,208 for 2%
-FEW_COLUMNS = 1024  # this many unit probes cost no more than sampling and its audit
-SAFE_COLOURS = 256  # a sum of squares is then off by half only at five standard deviations
+PILOT = 16  # probes without colours: enough to see whether the remainder matters at all
+USUAL_COLOURS = 256  # enough that no sum of squares is off by half
+SIGMAS = 7  # a sum of squares has a standard deviation of √(2 / probes), and this is five
 ERROR_POWER = 0.75  # the error falls about as the number of colours to this power
 MAX_GROWTH = 16  # on a mesh the error falls exponentially, so a bolder forecast wastes probes
 AUDIT_MARGIN = 1.4  # the audit's bound lies above the percentile, and a narrow miss costs a round
 SAMPLING_COST = 1.5  # of a probe with its colouring and its audit, in unit probes
-WHOLE_BLOCK = 128
+NEAR_HOPS, FAR_HOPS = 16, 1024  # how far a colouring looks, for a short series and a long one
+_SIZES = np.unique(np.ceil(2 ** np.arange(0, 9.1, 0.5)).astype(int)) * 64  # of a round
 
 
 class Rounds:
-    def __init__(
-        self, matrix: Matrix, num_terms: int, rng: np.random.Generator, session: Session
-    ) -> None:
-        self._matrix, self._num_terms, self._rng, self._session = matrix, num_terms, rng, session
+    """`mean` is the estimate so far, and `noise` a generous bound on its error."""
+
+    def __init__(self, matrix: Matrix, num_terms: int, session: Session) -> None:
+        self._matrix, self._num_terms, self._session = matrix, num_terms, session
         self.num_probes = 0
         self.mean: FloatArray = np.zeros(1)
+        self.noise: FloatArray = np.zeros(1)
         self._weight = 0.0
 
-    def add(self, num_colours: int, measure: Callable[[Probes], FloatArray]) -> None:
-        """Colour the nodes afresh, and average in what is measured on those probes."""
-        from sme.linalg.pattern.colouring import colour
-
-        first, progress = self.num_probes, self._session.progress
-        colours = first + colour(self._matrix, num_colours, self._num_terms, self._rng, progress)
-        columns = range(first, first + num_colours)
-        progress.begin(f"sampling {num_colours:,} probes", self._num_terms * num_colours)
-        found = measure(Probes(self._session.seed, np.arange(len(colours)), columns, colours))
-        weight = num_colours ** (2 * ERROR_POWER)  # one over the variance
-        self.mean = (self._weight * self.mean + weight * found) / (self._weight + weight)
+    def add(
+        self, count: int, sample: Callable[[Probes], tuple[FloatArray, FloatArray]], rough: bool
+    ) -> None:
+        """Average in a round. `sample` gives the estimate and its noise, for E[PPᵀ] = I."""
+        session, columns = self._session, range(self.num_probes, self.num_probes + count)
+        probes = Probes(session.seed, np.arange(self._matrix.shape[0]), columns, compact=rough)
+        if count > PILOT:
+            probes = replace(probes, colours=self._colours(columns))
+        session.progress.begin(f"sampling {count:,} probes", self._num_terms * count)
+        mean, noise = sample(probes)
+        weight = count ** (2 * ERROR_POWER)  # one over the variance
+        if self.num_probes:
+            share = weight / (self._weight + weight)
+            mean = self.mean + share * (mean - self.mean)
+            noise = np.hypot((1 - share) * self.noise, share * noise)
+        self.mean, self.noise = mean, noise
         self._weight += weight
-        self.num_probes += num_colours
+        self.num_probes += count
 
-    def forecast(self, errors: FloatArray, rtol: float, exact_columns: int) -> int | None:
-        """The colours of the next round, from the audited errors. None if exact is cheaper."""
+    def for_tolerance(self, errors: FloatArray, rtol: float, exact_columns: int) -> int | None:
+        """The size of the next round, from the audited errors. None if exact is cheaper."""
         used, error = self.num_probes, float(np.quantile(errors, QUANTILE, axis=-1).max())
         shortfall = AUDIT_MARGIN * error / rtol
-        growth = min(max(math.pow(shortfall, 1 / ERROR_POWER), 1), MAX_GROWTH)
-        colours = math.ceil(used * growth / WHOLE_BLOCK) * WHOLE_BLOCK
-        if used < SAFE_COLOURS:
-            colours = SAFE_COLOURS
+        power = ERROR_POWER if used > PILOT else 0.5
+        count = math.ceil(used * np.clip(shortfall ** (1 / power), 1, MAX_GROWTH) / 64) * 64
         if exact_columns <= MAX_PROBES:
-            return colours if SAMPLING_COST * colours < exact_columns else None
-        hopeless = used >= 4 * SAFE_COLOURS and shortfall > (MAX_PROBES / used) ** 2
-        if hopeless or used >= MAX_PROBES:
+            return count if SAMPLING_COST * count < exact_columns else None
+        if used >= MAX_PROBES or (used >= 1024 and shortfall > (MAX_PROBES / used) ** 2):
             raise ToleranceError(
-                f"rtol={rtol:g} cannot be met within the limit of {MAX_PROBES:,} probes: "
-                f"{used:,} brought the error to about {error:.2g}. Raise rtol."
+                Setting(rtol=rtol),
+                f" cannot be met within the limit of {MAX_PROBES:,} probes: {used:,} brought the "
+                f"error to about {error:.2g}. Raise rtol.",
+                fixes=[Fix(rtol=rounded_up(error))] if error < 0.3 else [],
             )
-        return min(colours, MAX_PROBES - used)
+        return min(count, MAX_PROBES - used)
+
+    def for_doubts(self, columns: Callable[[float], int], power: float) -> tuple[int, float]:
+        """The cheapest round, or 0, before some items must be made exact. Also the whole cost.
+
+        `columns` gives the unit probes that those items take once the errors have shrunk by some
+        factor, and they shrink as the probes to this `power`.
+        """
+        best, least = 0, _feasible(columns(1))
+        for count in _SIZES[self.num_probes + _SIZES <= MAX_PROBES].tolist():
+            if SAMPLING_COST * count >= least:
+                break
+            shrinking = (self.num_probes / (self.num_probes / 2 + count)) ** power
+            if (
+                shrinking < 1
+                and (cost := SAMPLING_COST * count + _feasible(columns(shrinking))) < least
+            ):
+                best, least = count, cost
+        return best, least
+
+    def _colours(self, columns: range) -> IntArray:
+        from sme.linalg.pattern.colouring import colour
+
+        matrix, session = self._matrix, self._session
+        hops = NEAR_HOPS if self._num_terms <= NEAR_HOPS else FAR_HOPS
+        rng = np.random.default_rng([session.seed, columns.start])
+        return remembered(
+            matrix,
+            ("colours", columns, hops, session.seed),
+            lambda: columns.start + colour(matrix, len(columns), hops, rng, session.progress),
+        )
+
+
+def noise_factor(probes: Probes) -> float:
+    """A round's noise, over the geometric mean of the squared rows that it multiplies."""
+    return SIGMAS / math.sqrt(probes.num_columns)
+
+
+def _feasible(columns: int) -> float:
+    return columns if columns <= MAX_PROBES else math.inf

@@ -1,4 +1,4 @@
-"""Bounds on the spectrum, from the Lanczos iteration.
+"""Bounds on the spectrum, from Gershgorin's discs and the Lanczos iteration.
 
 After k steps from a unit vector, the polynomial p(x) = Π(x − θⱼ) / Π βⱼ, built from the Ritz
 values θ and the off-diagonal entries β, has a mean square of 1 under the vector's spectral
@@ -6,25 +6,25 @@ measure. An eigenvalue that holds a share w of that measure therefore has w·p(�
 the Ritz values p only grows, so a point where w·p² > 1 is a bound.
 """
 
-from collections.abc import Callable, Iterator
+import bisect
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigvalsh_tridiagonal
-from scipy.sparse import csr_array
+from scipy.linalg.lapack import dpttrf, dstebz
 
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, Interval, Matrix
-from sme.core.progress import Progress
-from sme.errors import InputError
+from sme.core.memo import remembered
+from sme.errors import InputError, LeaveOut, Setting
+from sme.linalg.lanczos import Lanczos
+from sme.linalg.pattern.rows import loops, row_sums, with_entries
 
-MAX_STEPS = 2000  # enough to keep zero out of the interval at a condition number of 50,000
+MAX_STEPS = 10_000  # enough to keep zero out of the interval at a condition number of a million
 CHECKING_STEPS = 200  # the Ritz values are then within 0.2% of the ends
 USUAL_STEPS = 40  # only for the progress bar
 UNLUCKY_SHARE = 1e-8  # a random vector holds less of an eigenvector, next to 1/n, once in 10,000
-TIGHTEST_MARGIN = 0.02  # of λ₁: it costs 2% more terms, and up to 50 steps
-LOOSEST_MARGIN = 0.25
-_MARGINS = np.geomspace(1e-12, 4, 200)  # the candidates, as shares of the spectral radius
+_MARGINS = np.geomspace(1e-14, 4, 512)  # the candidates, as shares of the spectral radius
 
 
 class Bracket(NamedTuple):
@@ -32,6 +32,7 @@ class Bracket(NamedTuple):
 
     inner: Interval
     outer: Interval
+    steps: int
 
     @property
     def looseness(self) -> float:
@@ -39,38 +40,50 @@ class Bracket(NamedTuple):
         return 1 - (self.inner[1] - self.inner[0]) / (self.outer[1] - self.outer[0])
 
 
-def largest_eigenvalue(matrix: Matrix, slack: float, progress: Progress) -> Interval:
-    """Bracket the largest eigenvalue of a nonzero, non-negative matrix, to about `slack`.
+def gershgorin(matrix: Matrix) -> Interval:
+    """An interval around the spectrum. For a Laplacian, plain or normalized, it starts at 0."""
+    centres = loops(matrix)
+    radii = row_sums(matrix) - np.abs(centres)
+    low, high = float(np.min(centres - radii)), float(np.max(centres + radii))
+    if low < 0 <= centres.min() and centres.any():
+        counts = np.diff(matrix.indptr)
+        sizes = with_entries(matrix, np.abs(matrix.data))
+        for weights in np.ones(len(counts)), np.sqrt(np.maximum(counts - 1, 1)):
+            if (sizes @ weights <= 2 * centres * weights * (1 + row_rounding(counts))).all():
+                return 0.0, min(high, 2 * float(centres.max()))
+    return low, high
+
+
+def row_rounding(counts: FloatArray | int) -> FloatArray:
+    """How far a diagonal entry may be from the sum of its row's others, if it was made so."""
+    return np.asarray(np.finfo(float).eps * (4 + np.sqrt(counts)))
+
+
+def brackets(matrix: Matrix, session: Session, known: Interval | None = None) -> Iterator[Bracket]:
+    """Ever tighter bounds on the spectrum of a symmetric matrix, from a random start."""
+    low, high = gershgorin(matrix)
+    if known:
+        low, high = max(low, known[0]), min(high, known[1])
+    if low == high:  # a multiple of the identity; a series needs an interval of some width
+        return iter([Bracket((low, low), (low, low + max(abs(low), 1e-3) * 1e-3), 0)])
+    return _replayed(matrix, session, session.seed, (low, high))
+
+
+def perron_brackets(matrix: Matrix, session: Session) -> Iterator[Interval]:
+    """Ever tighter bounds on the largest eigenvalue of a symmetric, non-negative, nonzero matrix.
 
     Its eigenvector is non-negative, and so holds at least 1/n of a constant vector.
     """
-    ones = np.ones(matrix.shape[0])
-    row_sum = float(matrix.sum(axis=1).max())
-    for inner, outer in _brackets(matrix, ones, 1 / len(ones), (-row_sum, row_sum), progress):
-        lower, upper = inner[1], outer[1]
-        if upper - lower <= min(max(slack, TIGHTEST_MARGIN * lower), LOOSEST_MARGIN * lower):
-            break
-    return lower, upper
-
-
-def spectral_bracket(
-    matrix: Matrix,
-    session: Session,
-    good_enough: Callable[[Bracket], bool],
-    known: Interval | None = None,
-) -> Bracket:
-    """Tighten bounds on the spectrum of a symmetric matrix until they are good enough."""
-    for bracket in _random_brackets(matrix, session, known):
-        if good_enough(bracket):
-            break
-    return bracket
+    largest = float(row_sums(matrix).max())
+    for inner, outer, _ in _replayed(matrix, session, None, (-largest, largest)):
+        yield inner[1], outer[1]
 
 
 def checked_bounds(matrix: Matrix, session: Session, bounds: Interval) -> Interval:
     """The user's bounds, unless they are too narrow: a series would explode silently."""
-    for inner, outer in _random_brackets(matrix, session, None, CHECKING_STEPS):
+    for inner, outer, steps in brackets(matrix, session):
         check_bounds(bounds, inner)
-        if bounds[0] <= outer[0] and outer[1] <= bounds[1]:
+        if steps >= CHECKING_STEPS or (bounds[0] <= outer[0] and outer[1] <= bounds[1]):
             break
     return bounds
 
@@ -80,68 +93,60 @@ def check_bounds(bounds: Interval, reached: Interval) -> None:
     slack = 1e-10 * (high - low)  # exact ends must pass
     if reached[0] < low - slack or reached[1] > high + slack:
         raise InputError(
-            f"bounds=({low:g}, {high:g}) are too narrow: the spectrum covers at least "
-            f"[{reached[0]:.6g}, {reached[1]:.6g}]. Widen them, or leave them out."
+            Setting(bounds=(low, high)),
+            f" are too narrow: the spectrum covers at least [{reached[0]:.6g}, {reached[1]:.6g}]. "
+            "Widen them, or leave them out.",
+            fixes=[LeaveOut(bounds=bounds)],
         )
 
 
-def _random_brackets(
-    matrix: Matrix, session: Session, known: Interval | None, max_steps: int = MAX_STEPS
+def _replayed(
+    matrix: Matrix, session: Session, seed: int | None, known: Interval
 ) -> Iterator[Bracket]:
-    size, centres = matrix.shape[0], matrix.diagonal()
-    # abs(matrix) would first sort the rows.
-    sizes = csr_array((np.abs(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
-    radii: FloatArray = sizes.sum(axis=1) - np.abs(centres)
-    low, high = float(np.min(centres - radii)), float(np.max(centres + radii))  # Gershgorin's
-    if known:
-        low, high = max(low, known[0]), min(high, known[1])
-    if low == high:  # a multiple of the identity; a series needs an interval of some width
-        return iter([Bracket((low, low), (low, low + max(abs(low), 1e-3) * 1e-3))])
-    start = np.random.default_rng(session.seed).standard_normal(size)
-    return _brackets(matrix, start, UNLUCKY_SHARE / size, (low, high), session.progress, max_steps)
+    """Give the brackets of earlier calls again, and run the iteration only for tighter ones."""
+    key = "brackets", seed, known, session.backend.name, session.precision
+    seen: dict[int, Bracket] = remembered(matrix, key, dict)
+    yield from (earlier := list(seen.values()))
+    for bracket in _iterate(matrix, session, seed, known):
+        seen[bracket.steps] = bracket
+        if not earlier or bracket.steps > earlier[-1].steps:
+            yield bracket
 
 
-def _brackets(
-    matrix: Matrix,
-    start: FloatArray,
-    share: float,
-    known: Interval,
-    progress: Progress,
-    max_steps: int = MAX_STEPS,
+def _iterate(
+    matrix: Matrix, session: Session, seed: int | None, known: Interval
 ) -> Iterator[Bracket]:
-    """Ever tighter brackets on the eigenvalues that hold at least this share of the start."""
-    progress.begin("bounding the spectrum", USUAL_STEPS)
-    low, high = known
+    """Start from a random vector, or without a seed from a constant one."""
+    size, (low, high) = matrix.shape[0], known
+    start = np.ones(size) if seed is None else np.random.default_rng(seed).standard_normal(size)
+    log_share = np.log((1 if seed is None else UNLUCKY_SHARE) / size)
     unit = max(-low, high)  # working in this unit keeps the squares in range
-    vector, previous = start / np.linalg.norm(start), np.zeros_like(start)
-    diagonal: list[float] = []
-    beside = [0.0]
-    next_look = 2
-    for step in range(1, max_steps + 1):
-        following = matrix @ vector / unit
-        following -= beside[-1] * previous
-        diagonal.append(float(following @ vector))
-        following -= diagonal[-1] * vector
-        beside.append(max(float(np.linalg.norm(following)), 1e-300))
-        progress.advance(1)
-        exhausted = beside[-1] < 1e-14 or step == max_steps
+    session.progress.begin("bounding the spectrum", USUAL_STEPS)
+    lanczos, next_look = Lanczos(session.load_for_vector(matrix), start, unit), 2
+    for step in range(1, MAX_STEPS + 1):
+        lanczos.advance()
+        exhausted = lanczos.off_diagonal[-1] < 1e-14 or step == MAX_STEPS
         if exhausted or step >= next_look:
             next_look = step + 2 + step // 8
-            ritz = eigvalsh_tridiagonal(diagonal, beside[1:-1])
-            needed = np.log(beside[1:]).sum() - np.log(share) / 2
-            below, above = (
-                _margin(distances, needed) for distances in (ritz - ritz[0], ritz[-1] - ritz)
-            )
-            inner = float(ritz[0]) * unit, float(ritz[-1]) * unit
-            yield Bracket(
-                inner, (max(inner[0] - below * unit, low), min(inner[1] + above * unit, high))
-            )
+            diagonal, off_diagonal = np.array(lanczos.diagonal), np.array(lanczos.off_diagonal)
+            needed = np.log(np.maximum(off_diagonal, 1e-300)).sum() - log_share / 2
+            least, below = -unit * _upper_end(-diagonal, off_diagonal[:-1], needed)
+            largest, above = unit * _upper_end(diagonal, off_diagonal[:-1], needed)
+            inner = np.clip([least, largest], low, high).tolist()
+            yield Bracket(tuple(inner), (max(float(below), low), min(float(above), high)), step)
         if exhausted:
             return
-        vector, previous = following / beside[-1], vector
 
 
-def _margin(distances: FloatArray, needed: float) -> float:
-    """How far past the last Ritz value Σ log |x − θⱼ| reaches what is needed."""
-    enough = np.log(_MARGINS[:, None] + distances).sum(axis=1) > needed
-    return float(_MARGINS[enough.argmax()]) if enough.any() else np.inf
+def _upper_end(diagonal: FloatArray, off_diagonal: FloatArray, needed: float) -> FloatArray:
+    """The largest Ritz value, and the point past it where Σ log(x − θⱼ) reaches what is needed."""
+    count = len(diagonal)
+    off_diagonal = off_diagonal if count > 1 else np.zeros(1)  # LAPACK takes no empty array
+    ritz = dstebz(diagonal, off_diagonal, 2, 0, 0, count, count, 0, "E")[1][0]
+
+    def is_enough(margin: float) -> bool:
+        pivots, _, failed = dpttrf(ritz + margin - diagonal, off_diagonal)
+        return not failed and bool(np.log(pivots).sum() > needed)
+
+    place = bisect.bisect_left(_MARGINS.tolist(), True, key=is_enough)
+    return np.array([ritz, ritz + _MARGINS[place] if place < len(_MARGINS) else np.inf])

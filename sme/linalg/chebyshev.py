@@ -1,5 +1,7 @@
 """Chebyshev series, and the three-term recurrences that apply them to a block."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy  # which loads its transforms on first use
 from scipy.special import ive
@@ -26,18 +28,31 @@ def points(interval: Interval, count: int) -> FloatArray:
 
 def evaluate(function: Function, x: FloatArray) -> FloatArray:
     """The function's values, with NaN for any that is not real."""
+    return np.asarray(evaluate_all([function], x)[0])
+
+
+def evaluate_all(functions: Sequence[Function], x: FloatArray) -> FloatArray:
+    """A row of values for each function."""
+    found = np.empty((len(functions), *x.shape))
     try:
         with np.errstate(all="ignore"):
-            values = np.broadcast_to(function(x.copy()), x.shape)
-            return np.where(np.isreal(values), values.real, np.nan).astype(np.float64)
+            for row, function in zip(found, functions, strict=True):
+                values = np.asarray(function(x.copy()))
+                is_complex = values.dtype.kind == "c"
+                row[:] = np.where(np.isreal(values), values.real, np.nan) if is_complex else values
     except (TypeError, ValueError) as error:
         raise InputError(
             f"f must map an array of numbers to one of the same shape, as np.exp does: {error}"
         ) from error
+    return found
 
 
-def not_finite(interval: Interval) -> InputError:
-    return InputError(
+class NotFiniteError(InputError):
+    """f has no value somewhere between the ends of the spectrum, though maybe at no eigenvalue."""
+
+
+def not_finite(interval: Interval) -> NotFiniteError:
+    return NotFiniteError(
         f"f is not real and finite on all of [{interval[0]:.6g}, {interval[1]:.6g}], across which "
         "the spectrum reaches. Shift or scale the matrix, or change f."
     )
@@ -59,32 +74,40 @@ def interpolate(values: FloatArray) -> FloatArray:
 
 
 def approximate(
-    function: Function, interval: Interval, tolerance: float, num_points: int = 64
+    function: Function,
+    interval: Interval,
+    tolerance: float,
+    num_points: int = 64,
+    checks: Sequence[float] = (),
+    max_terms: int = MAX_TERMS,
 ) -> FloatArray:
-    """A short series that is within an absolute tolerance at both ends and at the sample points.
+    """A short series within an absolute tolerance at the sample points, both ends and `checks`.
 
-    A feature that falls between the first `num_points` Chebyshev points, and leaves no trace at
-    them or at the ends, goes unseen.
+    The first sample is of `num_points` Chebyshev points. A feature that falls between them, and
+    leaves no trace at any of these places, goes unseen.
     """
-    ends = evaluate(function, np.array(interval[::-1]))
-    while num_points <= 2 * MAX_TERMS:
+    (low, high), extra = interval, np.array([*interval, *checks])
+    angles = np.arccos(np.r_[-1, 1, np.clip((2 * extra[2:] - low - high) / (high - low), -1, 1)])
+    extra_values, most_points = evaluate(function, extra), max(2 * max_terms, num_points)
+    while num_points <= most_points:
         values = sample(function, interval, num_points)
-        unit = max(np.abs(values).max(), np.abs(ends).max(), np.finfo(float).tiny)
+        unit = max(np.abs(values).max(), np.abs(extra_values).max(), np.finfo(float).tiny)
         coefficients, allowed = interpolate(values / unit), tolerance / unit + ROUNDING
         # The error's mean square is a lower bound, and usually within a term of the answer.
         count = max(_terms_before_tail(coefficients**2 / 2, allowed**2), 1)
-        while count <= num_points // 2:  # the other half of the points is there to check
+        while count <= min(num_points // 2, max_terms):  # half of the points are there to check
             kept = coefficients[:count]
-            inside = scipy.fft.dct(kept, type=3, n=num_points) / 2 + kept[0] / 2 - values / unit
-            outermost = np.array([kept.sum(), kept[::2].sum() - kept[1::2].sum()]) - ends / unit
-            if max(np.abs(inside).max(), np.abs(outermost).max()) <= allowed:
-                return np.asarray(kept * unit)
+            at_extra = np.cos(np.outer(angles, np.arange(count))) @ kept
+            if np.abs(at_extra - extra_values / unit).max() <= allowed:
+                inside = scipy.fft.dct(kept, type=3, n=num_points) / 2 + kept[0] / 2
+                if np.abs(inside - values / unit).max() <= allowed:
+                    return np.asarray(kept * unit)
             count += 1 + count // 8
         num_points *= 2
     raise ToleranceError(
-        f"{MAX_TERMS:,} Chebyshev terms do not bring f within {tolerance:.2g}: it has a jump, a "
-        "pole or a kink within the range of the spectrum. For a kink, raise rtol. For a jump, use "
-        "sme.functions.step."
+        f"{max_terms:,} Chebyshev terms do not bring f within {tolerance:.2g} on [{low:.6g}, "
+        f"{high:.6g}]: it has a jump, a pole, a kink or a very steep part there. Smooth it, as "
+        "sme.functions.step does a jump. For a kink, raise rtol."
     )
 
 
@@ -112,13 +135,13 @@ def exponential(time: float, bound: float, radius: float, tolerance: float) -> R
 
     Each of Clenshaw's terms is divided by its coefficient, which would underflow.
     """
-    z, reach = time * radius, time * bound
-    ratios = _bessel_ratios(z, int(reach + 10 * np.sqrt(reach)) + 40)
+    z, growth = time * radius, time * bound
+    ratios = _bessel_ratios(z, int(growth + 10 * np.sqrt(growth)) + 40)
     log_first = np.log(ive(0, z)) + z
     log_coefficients = np.log(2) + log_first + np.concatenate([[0], np.cumsum(np.log(ratios))])
-    # Tₖ(x / radius) ≤ growthᵏ. The relative error is largest at one of x = 0 and x = bound.
-    growth = np.arange(len(log_coefficients)) * np.arccosh(max(bound / radius, 1))
-    sizes = np.exp(log_coefficients + np.maximum(growth - reach, 0))
+    # Tₖ(x / radius) ≤ exp(rates[k]). The relative error is largest at one of x = 0 and x = bound.
+    rates = np.arange(len(log_coefficients)) * np.arccosh(max(bound / radius, 1))
+    sizes = np.exp(log_coefficients + np.maximum(rates - growth, 0))
     num_terms = max(_terms_before_tail(sizes, tolerance), 2)
 
     recurrence = np.zeros((num_terms, 4))
@@ -126,6 +149,17 @@ def exponential(time: float, bound: float, radius: float, tolerance: float) -> R
     recurrence[:, 2] = -ratios[:num_terms] * ratios[1 : num_terms + 1]
     recurrence[:, 3] = 1
     recurrence[0] *= np.exp(log_first) * np.array([1, 1, 2, 1])
+    return recurrence[::-1]
+
+
+def expm1(time: float, bound: float, tolerance: float) -> Recurrence:
+    """The recurrence for exp(time·x) − 1, by Taylor's series: a tiny row keeps its digits too."""
+    growth = time * bound
+    orders = np.arange(1, int(growth + 10 * np.sqrt(growth)) + 40)
+    shares = np.exp(np.cumsum(np.log(growth / orders)) - growth) / -np.expm1(-growth)
+    count = max(_terms_before_tail(shares, tolerance), 1)
+    recurrence = np.zeros((count + 1, 4))
+    recurrence[:, 0], recurrence[1:, 3] = time / orders[: count + 1], 1
     return recurrence[::-1]
 
 

@@ -10,17 +10,19 @@ spectrum, which is the part that no colouring can separate. Removing that part w
 instead spread the rest of each row over the whole graph.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from sme.backends import Probes
+from sme.backends import Block, Operator, Probes, Resident
 from sme.core.arrays import FloatArray
 from sme.linalg.subspace import Subspace
 
-STANDING_OUT = 1.0  # log|g| must rise this far past the last Ritz value for deflation to pay
-LEFT_ALONE = 0.25  # vectors that rise less than this have not converged, and would spoil locality
+OUTLIER_RISE = 1.0  # log|g| must rise this far past the last Ritz value for deflation to pay
+CONVERGED_RISE = 0.25  # vectors that rise less have not converged, and would spoil locality
 MAX_ROUNDS = 8
 
 
@@ -28,7 +30,7 @@ MAX_ROUNDS = 8
 class Deflation:
     """Orthonormal directions Q, and the share s of each that is left to the probes."""
 
-    vectors: FloatArray
+    vectors: Resident[Block]
     kept: FloatArray
 
     @classmethod
@@ -36,12 +38,12 @@ class Deflation:
         cls, subspace: Subspace, log_size: Callable[[FloatArray], FloatArray]
     ) -> "Deflation | None":
         """Improve the subspace until it holds all that stands out in log|g|, if anything does."""
-        size, rank = subspace.vectors.shape
+        size, rank = subspace.operator.size, len(subspace.values)
         needed_gain = np.log(3 * np.sqrt(size / rank))  # a random start's handicap, and a margin
         while True:
             beyond = np.linspace(subspace.values[-1], subspace.end, 1000)
             sizes = log_size(beyond)
-            outliers = beyond[sizes > sizes[0] + STANDING_OUT]
+            outliers = beyond[sizes > sizes[0] + OUTLIER_RISE]
             if not len(outliers):
                 return None
             converged = subspace.rounds > 1 and subspace.log_gain(outliers[:1])[0] > needed_gain
@@ -49,33 +51,46 @@ class Deflation:
                 break
             subspace.improve()
         rises = log_size(subspace.values) - sizes[0]
-        if rises.max() < STANDING_OUT:
+        if rises.max() < OUTLIER_RISE:
             return None
-        count = np.flatnonzero(rises > LEFT_ALONE)[-1] + 1
-        return cls(subspace.vectors[:, :count], np.exp(np.minimum(LEFT_ALONE - rises[:count], 0)))
+        count = np.flatnonzero(rises > CONVERGED_RISE)[-1] + 1
+        kept = np.exp(np.minimum(CONVERGED_RISE - rises[:count], 0))
+        return cls(_Vectors(subspace.operator, subspace.vectors), kept)
 
-    @property
-    def source(self) -> FloatArray:
+    def source(self, operator: Operator) -> Block:
         """The vectors whose image under g(A) is L."""
-        return self._weighted(np.sqrt(1 - self.kept**2))
+        return operator.mix(self.vectors.on(operator), np.diag(np.sqrt(1 - self.kept**2)))
 
-    @property
-    def right(self) -> FloatArray:
-        return self._weighted(self._right_weights)
+    def right(self, operator: Operator) -> Block:
+        return operator.mix(self.vectors.on(operator), np.diag(self._right_weights))
 
-    def overlaps(self, probes: Probes) -> FloatArray:
+    def overlaps(self, operator: Operator, probes: Probes) -> FloatArray:
         """RᵀP, so that g(A)·S·P = g(A)·P − L·RᵀP.
 
         Subtracting after g is applied keeps the probes packed. The cancellation does no harm,
         because each row needs accuracy only relative to its whole norm.
         """
-        entries = probes.to_sparse()
-        rows = np.flatnonzero(np.diff(entries.indptr))
-        return np.asarray((entries[rows].T @ self.vectors[rows] * self._right_weights).T)
+        products = operator.gram(self.vectors.on(operator), probes)
+        return np.asarray(products[: len(self.kept)] * self._right_weights[:, None])
 
     @property
     def _right_weights(self) -> FloatArray:
         return np.sqrt((1 - self.kept) / (1 + self.kept))
 
-    def _weighted(self, weights: FloatArray) -> FloatArray:
-        return np.asarray(self.vectors * weights.astype(self.vectors.dtype))
+
+class _Vectors(Resident[Block]):
+    """A block that leaves its device only if another machine needs it."""
+
+    def __init__(self, operator: Operator, block: Block) -> None:
+        self._operator, self._block = operator, block
+
+    def on(self, operator: Operator) -> Block:
+        assert operator is self._operator
+        return self._block
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Resident, (functools.partial(_upload, self._operator.download(self._block)),)
+
+
+def _upload(vectors: FloatArray, operator: Operator) -> Block:
+    return operator.upload(vectors)

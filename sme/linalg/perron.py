@@ -1,41 +1,54 @@
-"""The nodes whose value the leading eigenvector alone decides.
+"""The leading eigenvector of a connected, non-negative matrix, with each entry to its own digits.
 
-exp(βA)[i, i] = exp(βλ₁)·v[i]² + a rest between 0 and exp(βλ₂). Where the rest is negligible,
-no probe is needed. On a social or web graph at β = 1 that is often every node.
+A filter gives the large entries, and leaves noise in the small ones. Those are set to 0 and filled
+in again by the power iteration. In x / v that is a Markov chain: it averages relative errors, and
+never amplifies one.
 """
+
+import math
 
 import numpy as np
 
-from sme.core.arrays import FloatArray, Matrix
-from sme.core.progress import Progress
-from sme.linalg.subspace import Subspace
+from sme.backends import Block, Operator
+from sme.core.arrays import FloatArray
+from sme.linalg.chebyshev import clenshaw
 
+NOISE = 1e-11  # what the filter leaves of the other eigenvectors
 SMALLEST_ENTRY = 1e-280  # float64 holds it with all its digits
+SWEEP = 6  # products between two looks: an even number, for a bipartite graph
 
 
-def dominated_log_values(
-    matrix: Matrix, beta: float, subspace: Subspace, tolerance: float, progress: Progress
-) -> FloatArray:
-    """log exp(βA)[i, i] where the leading term gives it to the tolerance, and NaN elsewhere.
+def perron_pair(
+    operator: Operator, start: FloatArray, second: float, threshold: float, tolerance: float
+) -> tuple[float, FloatArray]:
+    """λ₁, and its unit eigenvector to a relative tolerance, with 0 below the threshold.
 
-    The vector comes from a power iteration on non-negative numbers. Unlike Lanczos's, its tiny
-    entries are as accurate as its large ones.
+    `start` is a rough such vector, and `second` a bound on λ₂ that lies well below λ₁.
     """
-    size = matrix.shape[0]
-    first, second = float(subspace.values[0]), subspace.second_eigenvalue_bound()
-    log_threshold = (beta * (second - first) - np.log(tolerance / 2)) / 2
-    if log_threshold > -np.log(size) / 2:  # not even an entry of average size would pass
-        return np.full(size, np.nan)
-    threshold = max(np.exp(log_threshold), SMALLEST_ENTRY)
+    block, eigenvalue, residual = _normalized(operator, operator.upload(start[:, None]))
+    others = -eigenvalue - residual, second
+    rate = np.arccosh((2 * eigenvalue - sum(others)) / (others[1] - others[0]))
+    degree = max(math.ceil(np.log(max(2 * residual / (eigenvalue - second) / NOISE, 1)) / rate), 1)
+    operator.progress.begin("finding the leading eigenvector", degree + 5 * SWEEP)
+    block = operator.apply(clenshaw(np.eye(degree + 1)[-1], others), block)
+    block, eigenvalue, _ = _normalized(operator, block)
 
-    shift = (first - second) / 2  # balances the rest of the spectrum, [−λ₁, λ₂], around zero
-    rate = (second + shift) / (first + shift)
-    vector, error = np.abs(subspace.vectors[:, 0], dtype=np.float64), 1.0
-    progress.begin("finding the leading eigenvector", np.log(threshold * tolerance) / np.log(rate))
-    while error > tolerance / 4 * max(vector.min(), threshold):
-        vector = matrix @ vector + shift * vector
-        vector /= np.linalg.norm(vector)
-        error *= rate
-        progress.advance(1)
-    eigenvalue = float(np.sum(vector * (matrix @ vector)))
-    return np.asarray(beta * eigenvalue + 2 * np.log(np.where(vector >= threshold, vector, np.nan)))
+    vector = operator.download(block)
+    vector[vector < 10 * NOISE] = 0
+    threshold = max(threshold, SMALLEST_ENTRY)
+    allowed = tolerance / 2 * (1 - (max(second, 0) / eigenvalue) ** SWEEP)
+    walk, floor = operator.walk(operator.upload(vector)), threshold / math.sqrt(operator.size)
+    while True:
+        walk.advance(np.tile([1 / eigenvalue, 0, 0], (SWEEP, 1)))
+        previous, vector = vector, operator.download(walk.current)
+        if (np.abs(vector - previous) <= allowed * np.maximum(vector, floor)).all():
+            return eigenvalue, np.where(vector >= threshold, vector, 0)[:, 0]
+
+
+def _normalized(operator: Operator, block: Block) -> tuple[Block, float, float]:
+    """The unit vector, its Rayleigh quotient, and the norm of its residual."""
+    length = math.sqrt(operator.column_squares(block)[0])
+    block = operator.step((0, 1 / length, 0), block)[0]
+    image, dots = operator.step((1, 0, 0), block)
+    residual = operator.step((0, 1, -float(dots[0, 0])), image, block)[1][1, 0]
+    return block, float(dots[0, 0]), math.sqrt(residual)

@@ -1,6 +1,6 @@
 """The eigenvectors at one end, by subspace iteration with a Chebyshev filter (Zhou et al. 2006).
 
-The products run on the device a block at a time, and a block cannot miss a repeated eigenvalue.
+The vectors stay on the device, and a block cannot miss a repeated eigenvalue.
 """
 
 import numpy as np
@@ -13,8 +13,6 @@ MAX_RANK = 32  # twice as many cut the error on a social graph by a fifth, at tw
 MIN_DEGREE = 8  # amplifies by at most T₈(3) = 7e5
 MAX_DEGREE = 128
 MAX_LOG_GAIN = 13  # in one round: float32 then still keeps the weakest direction
-CHUNK_ROWS = 4096  # the dense products go through float64 in pieces that stay in the cache
-_PRODUCT = np.array([[0.0, 0.0, 0.0, 1.0], [1.0, 0.0, 0.0, 0.0]])  # the recurrence for A·z
 
 
 class Subspace:
@@ -23,15 +21,18 @@ class Subspace:
     `end` and `other_end` are bounds on the spectrum, in either order.
     """
 
-    def __init__(self, operator: Operator, end: float, other_end: float, seed: int) -> None:
-        self._operator, self.end, self._other_end = operator, end, other_end
+    vectors: Block
+
+    def __init__(
+        self, operator: Operator, end: float, other_end: float, seed: int, rank: int = MAX_RANK
+    ) -> None:
+        self.operator, self.end, self._other_end = operator, end, other_end
         self._cuts: list[float] = []
         self.degrees: list[int] = []
-        rank = min(MAX_RANK, operator.block_width, operator.size)
+        rank = min(rank, operator.block_width, operator.size)
         # Columns that no estimate uses, which keeps the vectors independent of the probes.
         self._start = Probes(seed, np.arange(operator.size), range(1 << 30, (1 << 30) + rank))
         self.values: FloatArray = np.full(rank, (end + other_end) / 2)
-        self.vectors: FloatArray = np.empty((operator.size, 0))
         self.improve()
 
     @property
@@ -46,16 +47,15 @@ class Subspace:
 
     def improve(self, degree: int = MIN_DEGREE) -> None:
         """Damp the spectrum beyond the Ritz values, and project again."""
-        operator, cut = self._operator, self._next_cut
-        operator.progress.begin("finding eigenvectors", (degree + 3) * len(self.values))
-        source: Probes | Block = operator.upload(self.vectors) if self.rounds else self._start
-        self.vectors = self.vectors[:, :0].copy()  # frees a block's worth of memory
-        source = operator.apply(clenshaw(np.eye(degree + 1)[-1], (self._other_end, cut)), source)
+        operator, cut = self.operator, self._next_cut
+        operator.progress.begin("finding eigenvectors", (degree + 2) * len(self.values))
+        damping = clenshaw(np.eye(degree + 1)[-1], (self._other_end, cut))
+        basis = self.vectors = operator.apply(damping, self.vectors if self.rounds else self._start)
         # In this unit the wanted values are the largest, and the product stays in range.
         unit = self.end - self._other_end
-        image = operator.download(operator.apply(_PRODUCT / [unit, 1, 1, 1], source))
-        values, self.vectors = _rayleigh_ritz(operator.download(source), image)
-        self.values = values * unit
+        projected = operator.gram(basis, operator.step((1 / unit, 0, 0), basis)[0])
+        values, rotation = _rayleigh_ritz(operator.gram(basis, basis), projected)
+        self.values, self.vectors = values * unit, operator.mix(basis, rotation)
         self._cuts.append(cut)
         self.degrees.append(degree)
 
@@ -72,7 +72,7 @@ class Subspace:
         a random vector outweighs it is among the Ritz values by now.
         """
         points = np.linspace(self.values[1], self.end, 200)[1:]
-        found = self.log_gain(points) > np.log(1e3 * np.sqrt(self._operator.size))
+        found = self.log_gain(points) > np.log(1e3 * np.sqrt(self.operator.size))
         return float(points[found.argmax()]) if found.any() else self.end
 
     @property
@@ -86,20 +86,10 @@ class Subspace:
         return np.asarray((2 * points - self._other_end - cut) / (cut - self._other_end))
 
 
-def _rayleigh_ritz(basis: FloatArray, image: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """The Ritz pairs in the span of the basis, given A·basis. The basis is overwritten."""
-    chunks = [slice(first, first + CHUNK_ROWS) for first in range(0, len(basis), CHUNK_ROWS)]
-    gram, projected = np.zeros((2, basis.shape[1], basis.shape[1]))
-    for rows in chunks:
-        chunk = basis[rows].astype(np.float64)
-        gram += chunk.T @ chunk
-        projected += chunk.T @ image[rows].astype(np.float64)
-
+def _rayleigh_ritz(gram: FloatArray, projected: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The Ritz values, falling, and the matrix that turns the basis into their vectors."""
     lengths = np.sqrt(gram.diagonal())
     spread, axes = np.linalg.eigh(gram / np.outer(lengths, lengths))
     whiten = axes / np.sqrt(np.maximum(spread, np.finfo(np.float64).eps)) / lengths[:, None]
     values, rotation = np.linalg.eigh(whiten.T @ (projected + projected.T) @ whiten / 2)
-    mix = whiten @ rotation[:, ::-1]
-    for rows in chunks:
-        basis[rows] = basis[rows].astype(np.float64) @ mix
-    return values[::-1], basis
+    return values[::-1], whiten @ rotation[:, ::-1]

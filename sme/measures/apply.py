@@ -10,6 +10,7 @@ from pydantic import Field
 from sme.backends.session import Session
 from sme.core.options import Trait
 from sme.errors import InputError
+from sme.estimators import general
 from sme.graphs import Graph
 from sme.measures.declaration import measure
 from sme.measures.named_functions import Chosen, FunctionOptions, Rtol
@@ -59,6 +60,8 @@ def apply(network: Network, options: ApplyOptions, session: Session) -> Estimate
     """
     given = options.by_row(network.graph)["vectors"]
     columns = given[:, None] if given.ndim == 1 else given
-    found = options.problem(session).products(network.matrix, columns)
-    shaped = found.values.reshape(len(found.values), *given.shape)
-    return options.estimate(replace(found, values=shaped), network, session)
+    found = general.products(
+        network.matrix, options.functions(), columns, *options.tolerances(session)
+    )
+    values, atols = (each.reshape(len(each), *given.shape) for each in (found.values, found.atols))
+    return options.estimate(replace(found, values=values, atols=atols), network, session)

@@ -6,15 +6,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from sme import functions
 from sme.backends.session import Session
 from sme.core.arrays import Function, Matrix
-from sme.errors import LimitError
-from sme.estimators.entries import Entries
-from sme.estimators.exponential import Request, rank_diagonal
+from sme.estimators import general
+from sme.estimators.general import Entries
 from sme.estimators.published import published_diagonal
 from sme.linalg import chebyshev
-from sme.linalg.expansion import fitting_interval
+from sme.linalg.costs import Allowance
+from sme.linalg.interval import fitting_interval
 from sme.measures.declaration import measure
 from sme.measures.named_functions import FunctionOptions
 from sme.measures.network import Network
@@ -47,11 +46,8 @@ def diagonal(network: Network, options: DiagonalOptions, session: Session) -> Es
     matrix, listed = network.matrix, options.functions()
     if options.method == "published":
         found = _published(matrix, listed, options, session)
-    elif beta := _centrality_beta(matrix, listed, options):
-        found = _centrality(matrix, Request(beta, options.rtol, session))
     else:
-        pairs = np.arange(matrix.shape[0]).repeat(2).reshape(-1, 2)
-        found = options.problem(session).entries(matrix, pairs)
+        found = general.diagonal(matrix, listed, *options.tolerances(session))
     return options.estimate(found, network, session)
 
 
@@ -60,27 +56,7 @@ def _published(
 ) -> Entries:
     values, unknown = np.zeros((len(listed), matrix.shape[0])), np.full(len(listed), np.nan)
     if values.size:
-        interval = fitting_interval(matrix, listed, options.bounds, session)
+        interval = fitting_interval(matrix, listed, options.bounds, session, Allowance(matrix))
         sizes = options.probes, options.block, options.terms
         values[:] = [published_diagonal(matrix, f, interval, *sizes, session) for f in listed]
-    return Entries(values, unknown, unknown, options.probes)
-
-
-def _centrality_beta(
-    matrix: Matrix, listed: list[Function], options: DiagonalOptions
-) -> float | None:
-    """β, if this is subgraph centrality, whose own estimator is accurate at any range."""
-    f = listed[0] if len(listed) == 1 else None
-    beta = 1.0 if f is np.exp else f.beta if isinstance(f, functions.exp) else 0
-    return beta if 0 < beta < np.inf and not options.bounds and (matrix.data > 0).all() else None
-
-
-def _centrality(matrix: Matrix, request: Request) -> Entries:
-    found = rank_diagonal(matrix, 0, request)
-    with np.errstate(over="ignore"):
-        values = 1 + np.exp(found.log_excess)
-    if np.isinf(values).any():
-        raise LimitError(
-            "exp is not finite on this spectrum. subgraph_centrality gives logarithms."
-        )
-    return Entries(values[None], np.array([found.error]), np.zeros(1), found.num_probes)
+    return Entries(values, unknown, np.full(values.shape, np.nan), options.probes)

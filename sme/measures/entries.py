@@ -11,6 +11,7 @@ from sme.backends.session import Session
 from sme.core.arrays import IntArray
 from sme.core.options import Trait
 from sme.errors import Fix, InputError
+from sme.estimators import general
 from sme.graphs import Graph
 from sme.measures.declaration import measure
 from sme.measures.named_functions import Chosen, FunctionOptions
@@ -47,7 +48,7 @@ def entries(network: Network, options: EntriesOptions, session: Session) -> Esti
     array([1.175201])
     """
     rows = options.by_row(network.graph)["pairs"]
-    found = options.problem(session).entries(network.matrix, rows)
+    found = general.entries(network.matrix, options.functions(), rows, *options.tolerances(session))
     return options.estimate(found, network, session, rows=rows)
 
 

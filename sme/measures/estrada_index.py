@@ -5,17 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from sme import functions
 from sme.backends.session import Session
-from sme.core.arrays import Matrix
-from sme.estimators.exponential.whole import check_reach
-from sme.estimators.funm import Problem
-from sme.linalg.bounds import largest_eigenvalue
+from sme.estimators.general import log_traces
 from sme.measures.declaration import measure
 from sme.measures.network import Network
 from sme.measures.options import Adjacency, Betas, RunOptions, TraceRtol
 from sme.results.scalars import EstradaIndex
-
-SAFE_REACH = 600  # exp of this, times any number of nodes, fits float64
 
 
 @dataclass(frozen=True)
@@ -38,23 +34,10 @@ def estrada_index(network: Network, options: EstradaOptions, session: Session) -
     """
     given = options.beta if isinstance(options.beta, list) else [options.beta]
     matrix, betas = network.matrix, np.array([network.beta(each, session) for each in given])
-    shift = _safe_shift(matrix, float(betas.max()), session)
-    shifted = [lambda x, beta=beta: np.exp(beta * (x - shift)) for beta in betas]
-    found = Problem(shifted, options.rtol, None, None, session).traces(matrix)
-    with np.errstate(divide="ignore"):
-        logs = np.log(found.values) + betas * shift
-    numbers: Any = betas, logs, found.stderr / np.maximum(found.values, np.finfo(float).tiny)
+    found = log_traces(matrix, list(map(functions.exp, betas)), options.rtol, session)
+    numbers: Any = betas, found.values, found.stderr
     beta, log_value, log_stderr = (
         numbers if isinstance(options.beta, list) else (float(n[0]) for n in numbers)
     )
     facts = network.facts(session, found.num_probes)
     return EstradaIndex(beta=beta, log_value=log_value, log_stderr=log_stderr, **facts)
-
-
-def _safe_shift(matrix: Matrix, beta: float, session: Session) -> float:
-    """A number near the largest eigenvalue, if exp would otherwise overflow."""
-    if not matrix.nnz or beta * float(matrix.sum(axis=1).max()) < SAFE_REACH:
-        return 0.0
-    eigenvalue = largest_eigenvalue(matrix, 0, session.progress)[0]
-    check_reach(beta, eigenvalue)
-    return eigenvalue

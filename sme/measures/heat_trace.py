@@ -9,11 +9,10 @@ from pydantic import Field
 from sme import functions
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray
-from sme.estimators.funm import EXACT_SIZE
-from sme.estimators.trace import TraceEstimator, Traces
+from sme.estimators.general.problem import Problem
+from sme.estimators.general.traces import traces_of_graphs
 from sme.graphs.sets import side_by_side
 from sme.graphs.symmetric import graph_matrix, known_bounds
-from sme.linalg.pattern.components import split_graphs
 from sme.measures.declaration import measure
 from sme.measures.network import Network
 from sme.measures.options import RunOptions, TraceRtol
@@ -55,26 +54,16 @@ def heat_trace(networks: list[Network], options: HeatOptions, session: Session) 
     times = np.atleast_1d(NETLSD_TIMES if options.times is None else options.times).astype(float)
     kernels, results = [functions.heat(time) for time in times], []
     matrix = graph_matrix(side_by_side([each.adjacency for each in networks]), options.matrix)
-    parts = split_graphs(matrix, [each.graph.num_nodes for each in networks], EXACT_SIZE)
-    for network, part in zip(networks, parts, strict=True):
-        known = _exact_heat(part.eigenvalues, times)
-        found = Traces(known, np.zeros_like(known))
-        if part.rest is not None:
-            # A Laplacian's Gershgorin bounds are within a factor of two, which costs little.
-            interval = known_bounds(options.matrix) or (0.0, 2 * float(part.rest.diagonal().max()))
-            found = TraceEstimator(
-                part.rest, kernels, interval, known, options.rtol, None, session
-            ).estimate()
+    # A Laplacian's Gershgorin bounds are within a factor of two, which costs little.
+    problem = Problem(
+        matrix, kernels, options.rtol, session, known=known_bounds(options.matrix) or (0, np.inf)
+    )
+    traces = traces_of_graphs(problem, [each.graph.num_nodes for each in networks])
+    for network, found in zip(networks, traces, strict=True):
         unit = _normalizer(network.graph.num_nodes, times, options)
         facts = network.facts(session, found.num_probes)
         results.append(HeatTrace(times, found.values / unit, found.stderr / unit, **facts))
     return results
-
-
-def _exact_heat(eigenvalues: FloatArray, times: FloatArray) -> FloatArray:
-    distinct, counts = np.unique(np.maximum(eigenvalues, 0), return_counts=True)
-    pieces = np.array_split(times, 1 + len(times) * len(distinct) // 10_000_000)
-    return np.concatenate([np.exp(-np.outer(piece, distinct)) @ counts for piece in pieces])
 
 
 def _normalizer(size: int, times: FloatArray, options: HeatOptions) -> FloatArray | float:

@@ -16,10 +16,9 @@ from pydantic import Field, FiniteFloat
 
 from sme import functions
 from sme.backends.session import Session
-from sme.core.arrays import FloatArray, Function
+from sme.core.arrays import FloatArray, Function, Interval
 from sme.errors import Fix, InputError, LeaveOut, Setting
-from sme.estimators import funm
-from sme.estimators.entries import Entries
+from sme.estimators.general import Entries
 from sme.measures.network import Network
 from sme.measures.options import MIN_RTOL, RunOptions
 from sme.results.estimates import Estimate
@@ -27,7 +26,6 @@ from sme.results.estimates import Estimate
 MAX_FUNCTIONS = 1024
 NAMES = "exp", "sinh", "cosh", "heat", "resolvent", "log", "step"
 NUMBERS = "beta", "time", "alpha", "shift", "threshold", "width"
-_NUMPY = np.exp, np.sinh, np.cosh, np.log
 
 Rtol: TypeAlias = Annotated[float, Field(ge=MIN_RTOL, lt=1, description="The relative tolerance.")]
 _Name: TypeAlias = Annotated[str, Field(pattern="^[^,]*$")]
@@ -102,8 +100,9 @@ class FunctionOptions(Chosen):
             )
         return dict.fromkeys(NUMBERS) | {"function": names if self.is_list else names[0]}
 
-    def problem(self, session: Session) -> funm.Problem:
-        return funm.Problem(self.functions(), self.rtol, self.atol, self.bounds, session)
+    def tolerances(self, session: Session) -> tuple[float, Session, float | None, Interval | None]:
+        """The last arguments of the estimators."""
+        return self.rtol, session, self.atol, self.bounds
 
     def each(self, numbers: FloatArray) -> Any:
         """Of an array with a row for each function, what the caller gets."""
@@ -114,12 +113,11 @@ class FunctionOptions(Chosen):
         return network.facts(session, probes) | {"functions": names}
 
     def estimate(self, found: Entries, network: Network, session: Session, **more: Any) -> Estimate:
-        atols = found.atols.reshape(-1, *[1] * (found.values.ndim - 1))
         return Estimate(
             values=self.each(found.values),
             error=self.each(found.errors),
-            atol=self.each(found.atols),
-            tolerances=self.each(np.broadcast_to(atols, found.values.shape)),
+            atol=self.each(np.array([each.max(initial=0) for each in found.atols])),
+            tolerances=self.each(found.atols),
             labels=network.graph.nodes,
             **self.facts(network, session, found.num_probes),
             **more,
@@ -152,8 +150,7 @@ def _named(text: str, numbers: dict[str, float]) -> tuple[Function, dict[str, fl
 
 def _spelt(f: Any) -> str | None:
     """The text that `_named` takes for this function, if it has a name."""
-    if any(f is each for each in _NUMPY):
-        f = getattr(functions, f.__name__, lambda: None)()
+    f = functions.named(f)
     if (name := type(f).__name__) in NAMES and type(f) is getattr(functions, name):
         return ":".join([name, *(repr(float(number)) for number in dataclasses.astuple(f))])
     return None

@@ -8,7 +8,7 @@ from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.graphs import Graph, GraphSummary
 from sme.graphs.symmetric import MatrixKind, graph_matrix
-from sme.linalg.bounds import largest_eigenvalue
+from sme.linalg.radius import spectral_radius
 from sme.measures.options import AUTO_BETA
 from sme.results.node_scores import Centrality
 from sme.results.scalars import Scalar
@@ -39,10 +39,7 @@ class Network:
         """The number that one value of the option stands for."""
         if given != "auto":
             return float(given)
-        radius = (
-            largest_eigenvalue(self.matrix, 1e-8, session.progress)[0] if self.matrix.nnz else 1
-        )
-        return AUTO_BETA / radius
+        return AUTO_BETA / (spectral_radius(self.matrix, session) or 1)
 
     def facts(self, session: Session, probes: int = 0) -> dict[str, Any]:
         """The fields that every result has."""

@@ -7,25 +7,19 @@ import numpy as np
 from pydantic import Field, FiniteFloat
 
 from sme.backends.session import Session
-from sme.core.arrays import FloatArray, IntArray
 from sme.errors import InputError
-from sme.estimators.density import DensityEstimator
-from sme.estimators.distributions import Distribution
+from sme.estimators.distributions import pooled
+from sme.estimators.spectra import spectra
 from sme.graphs import Graph
 from sme.graphs.sets import side_by_side
 from sme.graphs.symmetric import MatrixKind, graph_matrix, known_bounds
-from sme.linalg.pattern.components import Part, split_graphs
 from sme.measures.declaration import measure
 from sme.measures.network import Network
 from sme.measures.options import RunOptions
 from sme.results.curves import Spectrogram
 
-EXACT_SIZE = 2048  # LAPACK then takes about as long as the probes would
 MAX_BINS = 1000
 MAX_LOCAL_NODES = 4096
-MIN_MOMENTS_PER_BIN = 4  # the kernel is then narrower than half a bin
-# Over rtol, the moments for each bin: 16 by default, which misplace about 1%.
-BIN_RESOLUTION = 0.005
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +59,7 @@ def spectrogram(
 ) -> list[Spectrogram]:
     """Count a graph's eigenvalues in bins.
 
-    One pass of Chebyshev moments serves all bins. Components of up to 2,048 nodes are exact. The
+    One pass of Chebyshev moments serves all bins. Components of up to 3,072 nodes are exact. The
     graphs of a list share their bins.
 
     >>> from sme import Graph
@@ -76,10 +70,10 @@ def spectrogram(
     """
     chosen = [each.graph.positions(options.nodes or []) for each in networks]
     matrix = graph_matrix(side_by_side([each.adjacency for each in networks]), options.matrix)
-    parts = split_graphs(matrix, [each.graph.num_nodes for each in networks], EXACT_SIZE)
-    spectra = [_Spectrum(part, options, session) for part in parts]
+    sizes, known = [each.graph.num_nodes for each in networks], known_bounds(options.matrix)
+    found = spectra(matrix, sizes, known, options.bins, options.rtol, session)
     if isinstance(options.bins, int):
-        edges = _pooled([each.distribution for each in spectra]).quiet_edges(options.bins)
+        edges = pooled([each.distribution for each in found]).quiet_edges(options.bins)
     else:
         edges = np.array(options.bins)
     return [
@@ -93,46 +87,5 @@ def spectrogram(
             moments=spectrum.num_moments,
             **network.facts(session, spectrum.num_probes),
         )
-        for network, spectrum, rows in zip(networks, spectra, chosen, strict=True)
+        for network, spectrum, rows in zip(networks, found, chosen, strict=True)
     ]
-
-
-def _pooled(distributions: list[Distribution]) -> Distribution:
-    """The spectrum of all the graphs together."""
-    smooth = [each for each in distributions if len(each.grid)]
-    grid = np.unique(np.concatenate([[], *(each.grid for each in smooth)]))
-    masses = [np.interp(grid, each.grid, each.cumulative) for each in smooth]
-    eigenvalues = np.sort(np.concatenate([each.eigenvalues for each in distributions]))
-    return Distribution(eigenvalues, grid, sum(masses, np.zeros_like(grid)))
-
-
-class _Spectrum:
-    """What is known of one graph's eigenvalues, before any bins are chosen."""
-
-    def __init__(self, part: Part, options: SpectrogramOptions, session: Session) -> None:
-        smoothed = None
-        if part.rest is not None:
-            self._estimator = DensityEstimator(part.rest, known_bounds(options.matrix), session)
-            per_bin = max(MIN_MOMENTS_PER_BIN, BIN_RESOLUTION / options.rtol)
-            moments = self._estimator.moments_for(options.bins, per_bin)
-            smoothed = self._estimator.estimate(options.rtol, moments)
-            part = part if smoothed else part.solved()
-        table = smoothed.mean_table() if smoothed else (np.empty(0), np.empty(0))
-        self._part, self._smoothed = part, smoothed
-        self.distribution = Distribution(part.eigenvalues, *table)
-        self.num_moments, self.num_probes = smoothed.moments.shape if smoothed else (0, 0)
-
-    def counts(self, edges: FloatArray) -> tuple[FloatArray, FloatArray]:
-        counts: FloatArray = np.histogram(self._part.eigenvalues, edges)[0].astype(float)
-        if not self._smoothed:
-            return counts, np.zeros_like(counts)
-        estimated, stderr = self._smoothed.counts(edges)
-        return counts + estimated, stderr
-
-    def local(self, chosen: IntArray, edges: FloatArray) -> FloatArray:
-        rows, order = np.unique(chosen, return_inverse=True)
-        local = self._part.local_shares(rows, edges)
-        if self._smoothed and (sampled := (places := self._part.places_in_rest(rows)) >= 0).any():
-            measures = self._estimator.local(places[sampled], self.num_moments)
-            local[sampled] = np.maximum(np.diff(measures.below(edges), axis=0), 0).T
-        return local[order]

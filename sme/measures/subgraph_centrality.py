@@ -4,8 +4,9 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from sme import functions
 from sme.backends.session import Session
-from sme.estimators.exponential import Request, rank_diagonal
+from sme.estimators.walks import closed_walks
 from sme.measures.declaration import measure
 from sme.measures.network import Network
 from sme.measures.options import AUTO_BETA, Adjacency, Among, Beta, ExactTop, ExcessRtol, RunOptions
@@ -49,21 +50,23 @@ def subgraph_centrality(
     Reference: Estrada and Rodríguez-Velázquez, "Subgraph centrality in complex networks", 2005.
     """
     beta = network.beta(options.beta, session)
-    found = rank_diagonal(network.matrix, options.exact_top, Request(beta, options.rtol, session))
+    found = closed_walks(
+        network.matrix, functions.exp(beta), options.rtol, session, options.exact_top, network.among
+    )
     advice = {}
     if 2 * found.num_dominated > len(found.log_excess):
         note = (
             f"At beta={beta:g} the leading eigenvector decides most values, so this is the ranking "
             f'of eigenvector centrality. For local structure, try beta="auto", which is '
-            f"{AUTO_BETA * beta / found.reach:.2g}."
+            f"{AUTO_BETA / found.radius:.2g}."
         )
         advice = {"notes": (note,), "suggestions": ({"beta": "auto"},)}
     return network.node_scores(
-        np.logaddexp(0, found.log_excess)[... if network.among is None else network.among],
+        np.logaddexp(0, found.log_excess),
         session,
         found.num_probes,
         error=found.error,
-        certain_top=found.certain_top if network.among is None else 0,
+        certain_top=found.certain_top,
         beta=beta,
         **advice,
     )

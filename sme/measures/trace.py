@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sme.backends.session import Session
+from sme.estimators import general
 from sme.measures.declaration import measure
 from sme.measures.named_functions import FunctionOptions, Rtol
 from sme.measures.network import Network
@@ -24,6 +25,6 @@ def trace(network: Network, options: TraceOptions, session: Session) -> Trace:
     >>> round(trace(np.diag([1, 2, 3]), np.log).value, 6)
     1.791759
     """
-    found = options.problem(session).traces(network.matrix)
+    found = general.traces(network.matrix, options.functions(), *options.tolerances(session))
     facts = options.facts(network, session, found.num_probes)
     return Trace(value=options.each(found.values), stderr=options.each(found.stderr), **facts)

@@ -5,17 +5,14 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from scipy.sparse.linalg import eigsh
 
-from sme.core.arrays import Matrix
-from sme.estimators.exponential.small import MAX_SIZE
 from sme.graphs import Graph, GraphOptions, as_graph
+from sme.linalg.radius import spectral_radius
 from sme.measures import registry
 from sme.measures.estrada_index import EstradaOptions
 from sme.measures.subgraph_centrality import CentralityOptions
 
 WORTHWHILE_NODES = 1000  # below this, networkx's dense solver takes a fraction of a second
-EIGENVALUE_RTOL = 1e-5  # of the residual; the eigenvalue's own error is about its square
 
 
 class Backend:
@@ -43,7 +40,8 @@ class Backend:
         graph = _convert(G, options)
         logs = (result := registry.find("centrality").call(graph, options)).log_values
         if normalized:
-            logs = logs - result.beta * _largest_eigenvalue(graph.matrix(options))
+            with options.session() as session:
+                logs = logs - result.beta * spectral_radius(graph.matrix(options), session)
         with np.errstate(over="ignore"):
             return dict(zip(G, np.exp(logs).tolist(), strict=True))
 
@@ -76,12 +74,3 @@ def _is_zero(weight: Any) -> bool:
         return weight is not None and float(weight) == 0
     except (TypeError, ValueError, OverflowError):
         return False
-
-
-def _largest_eigenvalue(matrix: Matrix) -> float:
-    size = matrix.shape[0]
-    if not matrix.nnz:
-        return 0.0
-    if size <= MAX_SIZE:
-        return float(np.linalg.eigvalsh(matrix.toarray())[-1])
-    return float(eigsh(matrix, 1, which="LA", v0=np.ones(size), tol=EIGENVALUE_RTOL)[0][0])

@@ -50,6 +50,15 @@ class Spectrogram(Result):
         """The share of the eigenvalues up to x, for a number or an array."""
         return self.distribution.below(np.asarray(x, float)) / max(self.graph.nodes, 1)
 
+    def cdf_stderr(self, x: ArrayLike) -> Any:
+        """The standard error of `cdf`. It is large beside a spike, which the series smooths."""
+        points, smooth = np.asarray(x, float), self.distribution
+        if not self.probes:
+            return np.zeros(points.shape)[()]
+        total, below = smooth.cumulative[-1], np.interp(points, smooth.grid, smooth.cumulative)
+        noise = np.sqrt(2 * below * np.maximum(1 - below / total, 0) / self.probes)
+        return np.hypot(smooth.blur(points), noise) / self.graph.nodes
+
     def plot(self, ax: "Axes | None" = None, label: str | None = None) -> "Axes":
         """Draw the histogram, over whatever `ax` already shows. Needs the extra `plot`."""
         from sme import plots

@@ -173,7 +173,7 @@ def test_near_ties_leave_the_top_exact_and_say_how_far_it_is_settled():
     assert_promises(result, errors)
     truth = np.sort(np.logaddexp(0, log_excess(matrix, 1)))[::-1]
     settled = result.log_values[result.order(result.certain_top)]
-    assert result.certain_top < 2000
+    assert result.certain_top >= 100
     np.testing.assert_allclose(settled, truth[: len(settled)], rtol=0, atol=2e-4)
 
 
@@ -197,14 +197,14 @@ def test_a_tolerance_past_the_work_limit_is_an_error():
 
 def test_the_note_on_eigenvector_centrality():
     graph = nx.gnp_random_graph(1500, 0.05, 0)
-    assert "beta=0.026" in sme.subgraph_centrality(graph).notes[0]
+    assert "which is 0.026" in sme.subgraph_centrality(graph).notes[0]
     assert not sme.subgraph_centrality(graph, 0.026).notes
 
 
 def test_a_graph_that_one_eigenvector_decides_needs_no_series():
     phases = set()
     result = sme.subgraph_centrality(
-        nx.gnp_random_graph(1500, 0.1, 0), progress=lambda name, _: phases.add(name)
+        nx.fast_gnp_random_graph(3000, 0.03, 0), progress=lambda name, _: phases.add(name)
     )
     assert result.probes == 0
     assert phases == {
@@ -251,7 +251,7 @@ def test_a_progress_callback_sees_the_phases_and_can_stop_the_run():
     [
         (nx.path_graph(3), {"beta": 0}, "beta=0"),
         (nx.path_graph(3), {"beta": math.nan}, "beta=nan"),
-        (nx.path_graph(3), {"beta": 1e5}, "limit is 20,000.*beta=1.3e"),
+        (nx.path_graph(3), {"beta": 1e5}, "limit is 20,000.*beta=13000"),
         (nx.path_graph(3), {"rtol": 1}, "rtol=1"),
         (nx.path_graph(3), {"exact_top": -1}, "exact_top=-1"),
         (nx.path_graph(3), {"seed": 0.5}, "seed=0.5"),

@@ -24,7 +24,7 @@ DENSE = np.cov(np.random.default_rng(0).normal(size=(1100, 2000)))
 CASES = {
     "exp on hubs": (HUBS, lambda x: np.exp(x)),
     "exp, signed": (SIGNED, np.exp),
-    "cosh, two ends": (adjacency(nx.barabasi_albert_graph(SIZE, 1, 0)), np.cosh),
+    "cosh, two ends": (-adjacency(nx.barabasi_albert_graph(SIZE, 1, 0)), np.cosh),
     "heat": (LAPLACIAN, functions.heat(3)),
     "resolvent": (HUBS, functions.resolvent(0.05)),
     "log": (LAPLACIAN, functions.log(0.01)),
@@ -187,7 +187,7 @@ def test_bounds_and_functions_are_checked(call, leaves):
     ("call", "message"),
     [
         (lambda: sme.trace(np.triu(np.ones((3, 3))), np.exp), r"not symmetric.*\(0, 1\)"),
-        (lambda: sme.trace(sp.diags_array([1, np.nan]), np.exp), r"nan at \(1, 1\)"),
+        (lambda: sme.trace(sp.diags_array([1, np.nan]), np.exp), r"\(1, 1\).*nan"),
         (lambda: sme.trace(np.ones((2, 3)), np.exp), "square"),
         (lambda: sme.trace(1j * np.eye(2), np.exp), "real"),
         (lambda: sme.trace(np.eye(2), "exp"), "f must be a function"),

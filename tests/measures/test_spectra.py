@@ -17,7 +17,7 @@ from tests.truth import KINDS, SHARED, adjacency, eigenvalues, spectrogram_error
 
 # Spikes from the leaves, outliers from the hubs, small components and isolated nodes.
 MIXED = sp.block_diag(
-    [families.power_law(3500, 5000), adjacency(nx.karate_club_graph())], format="csr"
+    [families.power_law(4200, 6000), adjacency(nx.karate_club_graph())], format="csr"
 )
 
 
@@ -54,7 +54,7 @@ def test_small_graphs_are_exact(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_stochastic_path_and_its_errors(layout, kind, monkeypatch):
-    monkeypatch.setattr("sme.estimators.costs.EIGENVALUES_COST", math.inf)
+    monkeypatch.setattr("sme.linalg.costs.EIGENVALUES_COST", math.inf)
     truth = mixed_spectrum(kind)
     results = [sme.spectrogram(MIXED, matrix=kind, seed=seed) for seed in range(2)]
     for result in results:
@@ -78,7 +78,7 @@ def test_a_zero_matrix_is_all_in_the_bin_that_holds_zero(size, kind):
     assert result.counts[np.searchsorted(result.edges, 0) - 1] == result.counts.sum() == size
 
 
-@pytest.mark.parametrize("size", [2048, 2049])
+@pytest.mark.parametrize("size", [3072, 3073])
 def test_a_clique_on_both_sides_of_the_switch(size):
     result = sme.spectrogram(np.ones((size, size)) - np.eye(size), bins=10)
     np.testing.assert_allclose(result.counts, [size - 1] + [0] * 8 + [1], atol=0.6)
@@ -93,7 +93,7 @@ def test_the_users_edges_are_kept_and_a_cut_spike_shows_in_the_error():
 
 
 def test_local_densities():
-    nodes = [3510, 7, int(np.diff(MIXED.indptr).argmax()), 7]
+    nodes = [4210, 7, int(np.diff(MIXED.indptr).argmax()), 7]
     result = sme.spectrogram(MIXED, bins=20, nodes=nodes)
     values, vectors = np.linalg.eigh(MIXED.toarray())
     truth = [np.histogram(values, result.edges, weights=vectors[node] ** 2)[0] for node in nodes]

@@ -7,6 +7,7 @@ import numpy as np
 
 from sme.core.arrays import FloatArray
 
+MAX_SIZE = 128  # any number of components this small are solved faster than they are sampled
 STRIDE = 4  # powers are taken in strides of this many, which needs the fewest products for 16
 MAX_REACH = 600  # of βλ₁: exp of it, times any number of nodes, fits float64
 MAX_SPREAD = 36  # of βλ₁ over a log value: an eigenvector's rounding grows by e¹⁸, to 1e-8

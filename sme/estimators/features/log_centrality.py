@@ -3,12 +3,13 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from sme import functions
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Matrix
-from sme.estimators.exponential import Request, rank_diagonal
 from sme.estimators.features import dense
 from sme.estimators.features.powers import Diagonals
-from sme.linalg.pattern.components import CHEAP_SIZE, Components
+from sme.estimators.walks import closed_walks
+from sme.linalg.pattern.components import Components
 from sme.linalg.pattern.ordering import restrict
 
 
@@ -22,14 +23,14 @@ def log_centralities(matrix: Matrix, betas: FloatArray, rtol: float, session: Se
     if not len(logs):
         return Diagonals(logs, error, num_probes)
     components = Components(matrix)
-    for nodes, stack in components.stacks(np.flatnonzero(components.sizes <= CHEAP_SIZE)):
+    for nodes, stack in components.stacks(np.flatnonzero(components.sizes <= dense.MAX_SIZE)):
         logs[nodes] = dense.log_exp_diagonals(stack, betas)
 
     nodes = components.nodes(np.unique(components.labels[np.isnan(logs).any(axis=1)]))
     if len(nodes):
         rest = restrict(matrix, nodes)
         for column in np.argsort(-betas):  # a β past the limit is refused before any work
-            found = rank_diagonal(rest, 1, Request(float(betas[column]), rtol, session))
+            found = closed_walks(rest, functions.exp(float(betas[column])), rtol, session, top=1)
             logs[nodes, column] = np.logaddexp(0, found.log_excess)
             error, num_probes = max(error, found.error), max(num_probes, found.num_probes)
     return Diagonals(logs, error, num_probes)

@@ -6,25 +6,25 @@ a few eigenvalues, the squared overlaps (qᵀz)² do. The estimate is unbiased h
 eigenvectors are, so they are improved only while that is cheaper than more probes.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sme.backends import IDENTITY, Operator, Probes
-from sme.backends.session import Session
-from sme.core.arrays import FloatArray, Function, Interval, Matrix
-from sme.errors import ToleranceError
+from sme.backends import Operator, Probes
+from sme.core.arrays import FloatArray
+from sme.errors import Fix, Setting, ToleranceError
+from sme.estimators.budget import SERIES, TRACE_FLOOR, rounded_up
+from sme.estimators.general.problem import Problem
 from sme.estimators.rounds import MAX_PROBES
 from sme.linalg import chebyshev
-from sme.linalg.expansion import MAX_OVERSHOOT, Expansion, expand
+from sme.linalg.expansion import Expander, Expansion
+from sme.linalg.interval import MAX_OVERSHOOT
 from sme.linalg.moments import exact_low_moments, moments, standard_errors, without_low_moments
+from sme.linalg.pattern.rows import loops
 from sme.linalg.subspace import MAX_RANK, Subspace
 
 FIRST_PROBES = 32  # fewer would leave the standard error itself too uncertain
 SIGMAS = 3.5  # standard errors within the tolerance
-SERIES_SHARE = 0.1  # of the tolerance, for the bias of the series
-CANCELLING_SHARE = 0.1  # of Σ|f(λ)|: the size that a trace is held to when its terms cancel
 ROUND_TERMS = 24  # the dense work in a round of subspace iteration, counted as products
 MAX_ROUNDS = 16
 
@@ -37,41 +37,26 @@ class Traces:
 
 
 class TraceEstimator:
-    """`known` is added to each trace: it counts towards the size that `rtol` refers to."""
+    """`known` is the trace of the other components, which counts towards what rtol refers to."""
 
-    def __init__(
-        self,
-        matrix: Matrix,
-        functions: Sequence[Function],
-        interval: Interval,
-        known: FloatArray,
-        rtol: float,
-        atol: float | None,
-        session: Session,
-    ) -> None:
-        self._functions, self._interval, self._known = functions, interval, known
-        self._rtol, self._atol, self._session = rtol, atol, session
-        self._size, self._load = matrix.shape[0], session.loader(matrix)
+    def __init__(self, problem: Problem, expander: Expander, known: FloatArray) -> None:
+        self._problem, self._functions, self._known = problem, problem.functions, known
+        self._rtol, self._atol, self._session = problem.rtol, problem.atol, problem.session
+        self._interval, self._allowance = expander.interval, expander.allowance
+        self._matrix, self._size = self._allowance.matrix, self._allowance.matrix.shape[0]
         self._subspaces: list[Subspace] = []
-        self._low_moments = exact_low_moments(matrix, interval)
-        self._series = expand(
-            functions, interval, self._first_tolerances(matrix), self._try, session
-        )
-        self._operator = self._load(self._series.precision)
+        self._low_moments = exact_low_moments(self._matrix, self._interval)
+        self._series = expander.expand(self._functions, self._first_tolerances(), self._try)
         self._overlaps: FloatArray = np.empty((0, FIRST_PROBES))
 
     def estimate(self) -> Traces:
         bias = self._size * self._series.errors
         while True:
             samples = self._controlled_samples()
-            count, values = samples.shape[1], self._known + samples.mean(axis=1)
+            count, values = samples.shape[1], samples.mean(axis=1)
             stderr = standard_errors(samples)
             allowed = self._allowed(values)
-            if (bias > allowed / 2).any():
-                raise ToleranceError(
-                    f"Rounding alone breaks rtol={self._rtol:g}: f is far larger somewhere in "
-                    "the range of the spectrum than its trace. Raise rtol, or give trace an atol."
-                )
+            self._problem.check_rounding(bias, allowed / self._rtol, 0.5)
             needed = count * float(np.max(SIGMAS * stderr / (allowed - bias)) ** 2)
             if needed <= count:
                 return Traces(values, np.hypot(stderr, bias / SIGMAS), count)
@@ -81,34 +66,33 @@ class TraceEstimator:
                 return self._exactly()
             if needed > 2 * MAX_PROBES or count >= MAX_PROBES:
                 raise ToleranceError(
-                    f"rtol={self._rtol:g} needs about {needed:,.0f} probes, and the limit is "
-                    f"{MAX_PROBES:,}. Raise rtol."
+                    Setting(rtol=self._rtol),
+                    f" needs about {needed:,.0f} probes, and the limit is {MAX_PROBES:,}. Raise "
+                    "rtol, or pass ",
+                    Fix(atol=rounded_up(SIGMAS * stderr.max() * (count / 1024) ** 0.5)),
+                    ".",
                 )
+            self._allowance.check(self._series.num_terms / 2, needed - count)
             self._sample(count, min(int(1.1 * needed), 8 * count, MAX_PROBES))
 
-    def _first_tolerances(self, matrix: Matrix) -> FloatArray:
+    def _first_tolerances(self) -> FloatArray:
         """From a guess at each trace, as shares of the largest |f|, so that one trial may do."""
         largest = (
             np.abs(self._at(np.linspace(*self._interval, 33))).max(axis=1) + np.finfo(float).tiny
         )
-        mean, (low, high) = matrix.diagonal().mean(), self._interval
+        mean, (low, high) = loops(self._matrix).mean(), self._interval
         typical = np.abs(self._at(mean + (high - low) * np.array([-0.05, 0, 0.05]))).mean(axis=1)
         guess = np.maximum(np.minimum(typical, largest) / largest, 1 / MAX_OVERSHOOT / self._size)
-        return np.asarray(SERIES_SHARE * self._rtol * guess / 2)
+        return np.asarray(SERIES * self._rtol * guess / 2)
 
     def _try(self, series: Expansion) -> FloatArray:
         """Take the first probes, and return the error that each series may have."""
-        self._moments = moments(
-            self._load(series.precision),
-            self._interval,
-            self._probes(0, FIRST_PROBES),
-            series.num_terms,
-        )
-        values = self._known + _combine(series, self._moments).mean(axis=1)
-        return SERIES_SHARE * self._allowed(values) / self._size
+        self._moments = self._moments_of(self._probes(0, FIRST_PROBES), series)
+        values = _combine(series, self._moments).mean(axis=1)
+        return SERIES * self._allowed(values) / self._size
 
     def _allowed(self, values: FloatArray) -> FloatArray:
-        allowed = self._rtol * np.abs(values)
+        allowed = self._rtol * np.abs(self._known + values)
         if self._atol is not None:
             return allowed + self._atol
         mean = self._moments.mean(axis=1)
@@ -116,7 +100,7 @@ class TraceEstimator:
             samples = chebyshev.sample(function, self._interval, 4 * len(mean))
             if samples.min() < 0 < samples.max():
                 sizes = chebyshev.interpolate(np.abs(samples))[: len(mean)] @ mean
-                allowed[index] = max(allowed[index], CANCELLING_SHARE * self._rtol * sizes)
+                allowed[index] = max(allowed[index], TRACE_FLOOR * self._rtol * sizes)
         return np.maximum(allowed, 4 * self._size * np.finfo(float).tiny)
 
     def _controlled_samples(self) -> FloatArray:
@@ -139,6 +123,7 @@ class TraceEstimator:
         if not cheaper or any(space.rounds >= MAX_ROUNDS for space in self._subspaces):
             return False
         for space in self._subspaces:
+            self._allowance.charge(space.safe_degree + ROUND_TERMS, MAX_RANK)
             space.improve(space.safe_degree)
         if not self._subspaces:
             low, high = self._interval
@@ -154,39 +139,40 @@ class TraceEstimator:
 
     def _sample(self, first: int, stop: int) -> None:
         probes = self._probes(first, -(-stop // FIRST_PROBES) * FIRST_PROBES)
-        found = moments(self._operator, self._interval, probes, self._series.num_terms)
+        found = self._moments_of(probes, self._series)
         self._moments = np.hstack([self._moments, found])
         self._overlaps = np.hstack([self._overlaps, self._overlaps_of(probes)])
 
     def _overlaps_of(self, probes: Probes) -> FloatArray:
         if not self._subspaces:
             return np.empty((0, probes.num_columns))
-        found = []
-        operator = self._rough_operator
-        for block in probes.blocks(operator.block_width):
-            signs = operator.download(operator.apply(IDENTITY, block))
-            found.append(np.vstack([space.vectors.T @ signs for space in self._subspaces]))
-        return np.hstack(found)
+        blocks = list(probes.blocks(self._subspaces[0].operator.block_width))
+        return np.block(
+            [[space.operator.gram(space.vectors, b) for b in blocks] for space in self._subspaces]
+        )
+
+    def _moments_of(self, probes: Probes, series: Expansion) -> FloatArray:
+        self._allowance.charge(series.num_terms / 2, probes.num_columns)
+        operator = self._session.load(self._matrix, series.precision)
+        return moments(operator, self._interval, probes, series.num_terms)
 
     def _exactly(self) -> Traces:
         """One unit probe for each row."""
         units = Probes.units(self._size, np.arange(self._size))
-        found = moments(self._operator, self._interval, units, self._series.num_terms)
-        values = self._known + _combine(self._series, found).sum(axis=1)
+        found = self._moments_of(units, self._series)
+        values = _combine(self._series, found).sum(axis=1)
         return Traces(values, self._size * self._series.errors / SIGMAS, self._size)
 
     @property
     def _rough_operator(self) -> Operator:
         """For the eigenvectors, whose rounding adds noise but no bias."""
-        return self._load(chebyshev.precision_for(self._interval))
+        return self._session.load(self._matrix, chebyshev.precision_for(self._interval))
 
     def _probes(self, first: int, stop: int) -> Probes:
         return Probes(self._session.seed, np.arange(self._size), range(first, stop))
 
     def _at(self, points: FloatArray) -> FloatArray:
-        return np.array(
-            [chebyshev.evaluate(f, np.clip(points, *self._interval)) for f in self._functions]
-        )
+        return chebyshev.evaluate_all(self._functions, np.clip(points, *self._interval))
 
 
 def _combine(series: Expansion, found: FloatArray) -> FloatArray:

@@ -1,0 +1,172 @@
+"""The audited loop: sample until the true errors at a random sample show that it is enough."""
+
+import math
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from sme.backends import Probes
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
+from sme.errors import Fix, ToleranceError
+from sme.estimators.audit import Audit
+from sme.estimators.budget import Budget
+from sme.estimators.rounds import MAX_PROBES, Rounds
+from sme.linalg.costs import Allowance
+
+Items: TypeAlias = IntArray | slice
+
+ALL = slice(None)
+MAX_ERROR = 0.5  # no single value may be off by this much, whatever the other 95% do
+OUTLIER_MARGIN = 3  # how far any error may lie above the worst that was seen
+
+
+class Integrand(Protocol):
+    """Some entries of functions of a matrix, as known + rest.
+
+    Arrays have a row for each function and a column for each item, in units that the integrand
+    chooses to keep them in range.
+    """
+
+    matrix: Matrix  # whose pattern the probes are coloured by
+    shape: tuple[int, int]
+    num_terms: int
+    exact_error: float  # of `exact`, from its series and from rounding
+
+    def known(self) -> FloatArray:
+        """What needs no probe: the short walks, and the deflated part."""
+
+    def sample(self, probes: Probes) -> tuple[FloatArray, FloatArray]:
+        """An unbiased estimate of the rest, and a generous bound on its error.
+
+        `probes.compact` allows a rougher sum, whose error the audit will see.
+        """
+
+    def exact(self, items: IntArray) -> FloatArray:
+        """Whole values, from unit probes."""
+
+    def columns(self, items: IntArray) -> int:
+        """The unit probes that `exact` would take."""
+
+    def relative(self, errors: FloatArray, values: FloatArray, items: Items) -> FloatArray:
+        """Errors over what rtol refers to, with a row for each group that must meet it."""
+
+
+def estimate_audited(estimate: "Estimate", first_round: int) -> None:
+    """Bring 95% of the values within rtol, and all of them within half."""
+    rounds, rtol = estimate.rounds, estimate.budget.rtol
+    audit = Audit(estimate.integrand.shape[1], np.random.default_rng(estimate.session.seed))
+    count, rough = first_round, False
+    while count:
+        estimate.add_round(count, rough)
+        count, cost = rounds.for_doubts(estimate.columns_at_risk, power=0.5)
+        if cost >= estimate.columns_left() and not math.isinf(cost):
+            break
+        if math.isinf(cost):
+            raise _too_small(len(estimate.at_risk()))
+        if not count:
+            errors = estimate.errors_at(audit.sample(rounds.num_probes))
+            estimate.error = float(audit.bound(errors).max()) + estimate.integrand.exact_error
+            if estimate.error <= rtol:
+                return estimate.make_exact(estimate.at_risk(), "refining uncertain values")
+            count, rough = rounds.for_tolerance(errors, rtol, estimate.columns_left()) or 0, True
+    return estimate.finish_exactly()
+
+
+class Estimate:
+    """The values of an integrand: sampled, or exact where `truth` is a number.
+
+    Attributes:
+        error: 95% of the values are within this.
+        uncertainty: What no value's relative error should exceed; 0 where it is exact.
+    """
+
+    def __init__(
+        self,
+        integrand: Integrand,
+        budget: Budget,
+        session: Session,
+        allowance: Allowance | None = None,
+        precision: Precision = np.float64,
+    ) -> None:
+        self.integrand, self.budget, self.session = integrand, budget, session
+        self._allowance = allowance or Allowance(integrand.matrix)
+        self.rounds = Rounds(integrand.matrix, integrand.num_terms, session)
+        self.values = np.full(integrand.shape, np.nan, precision)
+        self.uncertainty = np.full(integrand.shape[1], np.inf)
+        self.error = math.inf
+        self._known: FloatArray | None = None
+        self._checked = np.empty(0, np.intp)  # the items that were made exact after sampling
+
+    def set_exact(self, items: Items, values: FloatArray) -> None:
+        self.values[:, items], self.uncertainty[items] = values, 0
+
+    def make_exact(self, items: IntArray, phase: str) -> None:
+        if len(items := items[self.uncertainty[items] > 0]):
+            columns = self.integrand.columns(items)
+            self._allowance.charge(self.integrand.num_terms, columns)
+            self.session.progress.begin(phase, self.integrand.num_terms * columns)
+            self.set_exact(items, self.integrand.exact(items))
+            self._checked = np.append(self._checked, items)
+
+    def finish_exactly(self) -> None:
+        self.make_exact(np.flatnonzero(self.uncertainty), "computing every value")
+        self.error = self.integrand.exact_error
+
+    def add_round(self, count: int, rough: bool) -> None:
+        self._allowance.charge(self.integrand.num_terms, 2 * count)
+        if self._known is None:
+            self._known = self.integrand.known()
+        self.rounds.add(count, self.integrand.sample, rough)
+        sampled, is_open = self._known + self.rounds.mean, self.uncertainty > 0
+        noise = self.integrand.relative(self.rounds.noise, sampled, ALL).max(axis=0)
+        np.copyto(self.values, sampled, where=is_open)
+        np.copyto(self.uncertainty, noise + self.integrand.exact_error, where=is_open)
+
+    def at_risk(self, shrinking: float = 1) -> IntArray:
+        return np.flatnonzero(self.uncertainty > MAX_ERROR / shrinking)
+
+    def columns_at_risk(self, shrinking: float) -> int:
+        return self.integrand.columns(self.at_risk(shrinking))
+
+    def columns_left(self) -> int:
+        return self.integrand.columns(np.flatnonzero(self.uncertainty))
+
+    def errors_at(self, sample: IntArray) -> FloatArray:
+        """The true errors, or a bound where that is too small to be worth a unit probe."""
+        bounds = self.uncertainty[sample]
+        unsettled = sample[bounds > self.budget.exact]
+        # A few uncertain values can share the launch.
+        if self.integrand.columns(at_risk := self.at_risk()) <= len(sample):
+            unsettled = np.union1d(unsettled, at_risk)
+        self.make_exact(unsettled, "auditing")
+        return np.where(np.isin(sample, self._checked), self._misses(sample), bounds)
+
+    def margins(self) -> FloatArray:
+        """A bound on each value's relative error, sharpened by the errors that were seen.
+
+        It is 0 where the value counts as exact.
+        """
+        is_open = self.uncertainty > self.budget.exact
+        if not len(self._checked) or not is_open.any():
+            return np.where(is_open, self.uncertainty, 0)
+        worst = OUTLIER_MARGIN * float(self._misses(self._checked).max())
+        return np.where(
+            is_open, np.minimum(self.uncertainty, worst + self.integrand.exact_error), 0
+        )
+
+    def _misses(self, items: IntArray) -> FloatArray:
+        assert self._known is not None
+        truth = self.values[:, items]
+        sampled = self._known[:, items] + self.rounds.mean[:, items]
+        return self.integrand.relative(np.abs(sampled - truth), truth, items)
+
+
+def _too_small(count: int) -> ToleranceError:
+    return ToleranceError(
+        f"{count:,} of the values are too small, next to the rest of their rows, for "
+        f"{MAX_PROBES:,} probes to find. Ask for pairs of at most {MAX_PROBES:,} different nodes "
+        "at a time, or give entries an absolute tolerance with ",
+        Fix(atol=...),
+        ".",
+    )

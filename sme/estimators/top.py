@@ -1,0 +1,114 @@
+"""Make the top of a ranking exact, and count how many ranks are settled."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sme.core.arrays import BoolArray, FloatArray, IntArray
+from sme.estimators.budget import EXACT
+from sme.estimators.engine import Estimate
+from sme.estimators.rounds import ERROR_POWER, MAX_PROBES
+
+MAX_WORK = MAX_PROBES**2  # rows times unit probes: a graph of 32,768 nodes is always settled
+COLUMNS_PER_RANK, MIN_COLUMNS = 4, 512  # what a larger one may spend in any case
+BATCH = 16  # fewer unit probes than this take about as long
+
+
+class Part(NamedTuple):
+    """The places of an estimate's items in the ranking, and their log scores from its values."""
+
+    places: IntArray
+    estimate: Estimate
+    scores: Callable[[], FloatArray]
+
+
+def settle_top(scores: FloatArray, parts: list[Part], count: int) -> int:
+    """Fill in the parts' log scores, with the first `count` of the ranking exact.
+
+    Return the number of leading ranks that no remaining error can change, ties aside.
+    """
+    count, margins = min(count, len(scores)), np.zeros_like(scores)
+    allowed = [_allowed_columns(part.estimate, count) for part in parts]
+    while True:
+        for part in parts:
+            scores[part.places], margins[part.places] = part.scores(), part.estimate.margins()
+        if not count or not margins.any():
+            break
+        cut_off = np.partition(scores, -count)[-count]
+        leaders = np.flatnonzero(scores >= cut_off)
+        is_leader = np.zeros(len(scores), bool)
+        is_leader[leaders[np.lexsort((margins[leaders] > 0, -scores[leaders]))[:count]]] = True
+        exact = scores[margins == 0]
+        if (
+            len(exact) >= count
+            and (level := np.partition(exact, -count)[-count]) > cut_off - EXACT / 2
+        ):
+            is_leader[:], cut_off = False, level  # the estimates above it tie with it
+        spent = 0.0
+        for index, part in enumerate(parts):
+            own = (array[part.places] for array in (scores - cut_off, margins, is_leader))
+            allowed[index] -= (cost := _refine(part.estimate, *own, allowed[index]))
+            spent += cost
+        if not spent:
+            _keep_below_exact(scores, margins, count)
+            break
+    return _certain_ranks(scores, margins)
+
+
+def _allowed_columns(estimate: Estimate, count: int) -> float:
+    size = estimate.integrand.matrix.shape[0]
+    if size <= MAX_PROBES:
+        return math.inf
+    return max(MAX_WORK / size, COLUMNS_PER_RANK * count, MIN_COLUMNS)
+
+
+def _refine(
+    estimate: Estimate,
+    heights: FloatArray,
+    margins: FloatArray,
+    is_leader: BoolArray,
+    allowed: float,
+) -> float:
+    """Sharpen the estimates, or make the contenders exact. Return the columns that it took.
+
+    `heights` are the scores over the cut-off.
+    """
+    highest = np.where(margins > 0, np.where(is_leader, np.inf, heights + margins), -np.inf)
+    contenders = np.flatnonzero(highest > EXACT)
+    if not len(contenders) or allowed < 1:
+        return 0
+
+    def columns(shrinking: float) -> int:
+        remains = heights[contenders] + shrinking * margins[contenders] > EXACT
+        return int(np.count_nonzero(remains | is_leader[contenders]))
+
+    count, cost = estimate.rounds.for_doubts(columns, ERROR_POWER)
+    if count and cost <= allowed:
+        estimate.add_round(count, rough=False)
+        return count
+    # If they cannot all be settled, the leaders at least are exact.
+    count = len(contenders) if len(contenders) <= allowed else int(is_leader.sum())
+    count = min(math.ceil(count / BATCH) * BATCH, int(np.count_nonzero(margins)))
+    if count:
+        estimate.make_exact(np.argpartition(highest, -count)[-count:], "refining the top")
+    return count if len(contenders) <= allowed else allowed
+
+
+def _keep_below_exact(scores: FloatArray, margins: FloatArray, count: int) -> None:
+    """Lower the estimates that outrank exact values. They tie with them, to within their error."""
+    exact = scores[margins == 0]
+    cut_off = np.partition(exact, -count)[-count] if len(exact) >= count else -np.inf
+    if np.isfinite(cut_off):
+        just_below = cut_off - 1e-12 * max(abs(cut_off), 1)
+        lowered = (margins > 0) & (scores > just_below)
+        margins[lowered] += scores[lowered] - just_below
+        scores[lowered] = just_below
+
+
+def _certain_ranks(scores: FloatArray, margins: FloatArray) -> int:
+    """The exact values that lie above, or tie with, all that any estimate could be."""
+    uncertain = margins > 0
+    highest = np.max(scores + margins, where=uncertain, initial=-np.inf)
+    return int(np.count_nonzero(~uncertain & (scores >= highest - 1.001 * EXACT)))

@@ -1,0 +1,240 @@
+"""Closed walks: the diagonal of f(A), as the logarithm of its excess over 1.
+
+That neither overflows at a large β nor loses the ranking at a small one.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sme import functions
+from sme.backends import Probes
+from sme.backends.session import Session
+from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.core.memo import remembered
+from sme.estimators.budget import TO_ROUNDING, Budget
+from sme.estimators.engine import ALL, Estimate, Items, estimate_audited
+from sme.estimators.products import RowProducts
+from sme.estimators.rounds import noise_factor
+from sme.estimators.top import Part, settle_top
+from sme.estimators.walks.integrand import WalkIntegrand
+from sme.estimators.walks.pieces import Piece, pieces
+from sme.estimators.walks.root import Form
+from sme.linalg import costs, squaring
+from sme.linalg.costs import DENSE_SIZE, Route
+from sme.linalg.pattern.components import places_in
+from sme.linalg.pattern.rows import loops, row_sums
+from sme.linalg.taylor import LOG_2, WalkFunction
+
+# From the places of some rows in the result and their log excesses, to their log scores. The
+# relative error of a score must not exceed that of its excess.
+Scoring = Callable[[IntArray, FloatArray], FloatArray]
+
+FEW_LEFT = 32  # beside a dominant eigenvector, more unit probes would cost more than the pilot
+
+
+@dataclass(frozen=True)
+class ClosedWalks:
+    log_excess: FloatArray  # or the log scores, if there was a scoring
+    error: float  # 95% of the excesses are within this relative error
+    certain_top: int
+    num_probes: int  # the most that any component took
+    num_dominated: int  # the nodes that a leading eigenvector alone decides
+    radius: float  # λ₁, roughly
+
+
+def closed_walks(
+    matrix: Matrix,
+    f: WalkFunction,
+    rtol: float,
+    session: Session,
+    top: int = 0,
+    among: IntArray | None = None,
+    scoring: Scoring = lambda _, logs: logs,
+) -> ClosedWalks:
+    """For a symmetric matrix, at all rows or `among` some distinct ones. The `top` is exact."""
+    size, budget = matrix.shape[0], Budget(rtol)
+    places = None if among is None else places_in(among, size)
+    logs = np.full(size if among is None else len(among), -np.inf)
+    error, dominated, parts = 0.0, 0, []
+    for piece in (found := pieces(matrix, f, among, session)):
+        own = piece.nodes if places is None else places[piece.nodes]
+        rows = ALL if places is None else np.flatnonzero(own >= 0)
+        solved = _solve(piece, rows, budget, session)
+        if isinstance(solved, Estimate):
+            diagonal = solved.integrand
+            assert isinstance(diagonal, Diagonal)
+            scores = functools.partial(_scores, scoring, own[rows], diagonal, solved)
+            parts.append(Part(own[rows], solved, scores))
+            error, dominated = max(error, solved.error), dominated + diagonal.num_dominated
+        else:
+            logs[own[rows]], error = solved[0][rows], max(error, solved[1])
+    logs = scoring(np.arange(len(logs)), logs)
+    certain_top = settle_top(logs, parts, top)
+    probes = max((part.estimate.rounds.num_probes for part in parts), default=0)
+    radius = max((piece.radius for piece in found), default=0.0)
+    return ClosedWalks(logs, error, certain_top, probes, dominated, radius)
+
+
+def _solve(
+    piece: Piece, rows: Items, budget: Budget, session: Session
+) -> Estimate | tuple[FloatArray, float]:
+    """An estimate of these rows, or else the log excess of all the rows, with its error."""
+    is_small = piece.size <= DENSE_SIZE
+    if is_small:
+        diagonal = Diagonal(piece, ALL, budget, session, TO_ROUNDING, power=1)
+    else:
+        diagonal = Diagonal(piece, rows, budget, session, budget.exact_series, power=2)
+    columns = piece.size if is_small else diagonal.shape[1]
+    dense = math.inf if session.precision is np.float32 else _dense_cost(piece)
+    route = costs.cheapest(piece.matrix, diagonal.num_terms, columns, dense, not is_small)
+    if route is Route.DENSE and not np.isnan(logs := _dense_logs(piece)).any():
+        return logs, TO_ROUNDING + np.finfo(float).eps * 16 * math.expm1(min(piece.growth, 8))
+    if is_small:
+        return diagonal.logs(diagonal.with_own_colours()), diagonal.exact_error
+
+    estimate = Estimate(diagonal, budget, session)
+    if (leading := diagonal.leading_logs()) is not None:
+        diagonal.take_leading(estimate, leading)
+    if route is Route.EXACT or estimate.columns_left() <= FEW_LEFT:
+        estimate.finish_exactly()
+    else:
+        estimate_audited(estimate, diagonal.first_round)
+    return estimate
+
+
+class Diagonal(WalkIntegrand):
+    """The excess at some rows of a piece, over exp(`log_unit`) · 4 ** scale."""
+
+    def __init__(
+        self,
+        piece: Piece,
+        rows: Items,
+        budget: Budget,
+        session: Session,
+        tolerance: float,
+        power: int,
+    ) -> None:
+        super().__init__(piece, budget, session, tolerance, power)
+        self._items, self._rows = rows, np.arange(piece.matrix.shape[0])[rows]
+        self.shape, self.num_dominated = (1, len(self._rows)), 0
+        self._leading: FloatArray | None = None
+
+    def known(self) -> FloatArray:
+        deflated = self._products.deflated(self._sampler).squares[:, self._items]
+        self._known = self._short_walks + self._factoring.weight * deflated
+        return self._known
+
+    def sample(self, probes: Probes) -> tuple[FloatArray, FloatArray]:
+        squares = self._remainder(self._products, probes).squares[:, self._items]
+        rest = self._factoring.weight * squares
+        noise = noise_factor(probes) * rest
+        if self._sampling is not self._checking:
+            noise += self._bias * (self._known + rest)
+        return rest, noise
+
+    def exact(self, items: IntArray) -> FloatArray:
+        operator = self._operator(self._checking)
+        squares = self._factoring.row_squares(operator, self._rows[items], self._tolerance)
+        return np.asarray(self._short_walks[items] + self._factoring.weight * squares)[None]
+
+    def columns(self, items: IntArray) -> int:
+        return len(items)
+
+    def relative(self, errors: FloatArray, values: FloatArray, items: Items) -> FloatArray:
+        return np.asarray(errors / np.maximum(values, self._lower[items]))
+
+    def with_own_colours(self) -> FloatArray:
+        """All the values, with no sampling error: no two connected nodes share a column."""
+        operator, colours = (
+            self._operator(self._checking),
+            self._piece.components.places(self._piece.labels),
+        )
+        probes = Probes(self._session.seed, self._rows, range(self._piece.size), colours)
+        products = RowProducts(self._factoring.root(operator, self._tolerance), [True], None)
+        operator.progress.begin("solving small components", self.num_terms * self._piece.size)
+        squares = products.remainder(operator, probes).squares
+        return np.asarray(self._short_walks + self._factoring.weight * squares)
+
+    def take_leading(self, estimate: Estimate, leading_logs: FloatArray) -> None:
+        """These values stay logarithms, so that they need no scales."""
+        self._leading = log_expm1(2 * leading_logs[self._items])
+        decided = np.flatnonzero(~np.isnan(self._leading))
+        estimate.set_exact(decided, np.ones(1))
+        self.num_dominated = len(decided)
+
+    def logs(self, values: FloatArray) -> FloatArray:
+        """The log excesses."""
+        if self._leading is not None and self.num_dominated == self.shape[1]:
+            return self._leading
+        logs = np.log(np.maximum(values[0], self._lower))
+        logs += self._factoring.log_unit + LOG_2 * self._exponents
+        if self._leading is not None:
+            np.copyto(logs, self._leading, where=~np.isnan(self._leading))
+        return np.asarray(logs)
+
+    @functools.cached_property
+    def _products(self) -> RowProducts:
+        return self._products_of(None)
+
+    @functools.cached_property
+    def _exponents(self) -> IntArray:
+        return 2 * self._factoring.scale(self._sampler)[self._items].astype(np.int32)
+
+    @functools.cached_property
+    def _lower(self) -> FloatArray:
+        lower = self._factoring.lower_bounds(self._items, self._exponents)
+        return np.maximum(lower, np.finfo(float).tiny)
+
+    @functools.cached_property
+    def _short_walks(self) -> FloatArray:
+        factoring, matrix = self._factoring, self.matrix
+        if factoring.form is Form.PLAIN:
+            return np.asarray(np.ldexp(-1.0, -self._exponents))
+        walks = [loops(matrix)]
+        if factoring.num_known == 3:
+            from sme.linalg.pattern.triangles import cube_diagonal
+
+            cubes = remembered(
+                matrix, "cubes", lambda: cube_diagonal(matrix, self._session.progress)
+            )
+            walks += row_sums(matrix, 2), cubes
+        return factoring.known([entries[self._items] for entries in walks], self._exponents)
+
+
+def log_expm1(x: FloatArray) -> FloatArray:
+    """From the logarithm of a value to the logarithm of its excess."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(x + np.log(-np.expm1(-x)))
+
+
+def _scores(
+    scoring: Scoring, places: IntArray, diagonal: Diagonal, estimate: Estimate
+) -> FloatArray:
+    return scoring(places, diagonal.logs(estimate.values))
+
+
+def _dense_cost(piece: Piece) -> float:
+    if piece.size > costs.MAX_DENSE_SIZE // 2:
+        return math.inf
+    count = 4.0
+    if isinstance(piece.f, functions.exp):
+        count = squaring.num_products(piece.f.beta * float(row_sums(piece.matrix).max()))
+    return len(piece.labels) * costs.dense_products_cost(piece.size, count)
+
+
+def _dense_logs(piece: Piece) -> FloatArray:
+    logs, whole = np.empty(piece.components.matrix.shape[0]), piece.components
+    step = float(piece.f.ratios(np.ones(1))[0]) / piece.unit
+    for nodes, stack in whole.stacks(piece.labels):
+        stack *= step
+        if isinstance(piece.f, functions.exp):
+            logs[nodes] = squaring.log_expm1_diagonals(stack)
+        else:  # (I − x)⁻¹ − I = x + x·(I − x)⁻¹·x, where nothing cancels
+            solved = np.linalg.solve(np.eye(stack.shape[-1]) - stack, stack)
+            with np.errstate(divide="ignore"):
+                logs[nodes] = np.log(stack.diagonal(0, 1, 2) + (stack * solved).sum(axis=1))
+    return logs[piece.nodes]
