@@ -38,7 +38,8 @@ def tasks_run(client):
 
 
 def assert_same(found, expected):
-    np.testing.assert_allclose(found, expected, rtol=2e-5, atol=1e-6 * np.median(np.abs(expected)))
+    """Blocks of another width sum in another order, which shows in a nearly empty bin."""
+    np.testing.assert_allclose(found, expected, rtol=2e-5, atol=2e-5 * np.median(np.abs(expected)))
 
 
 @pytest.mark.parametrize("name", JOBS)
