@@ -15,10 +15,11 @@ from sme.gnn.remote import RemoteNeighborLoader
 from sme.gnn.sampler import NeighborSampler
 from sme.gnn.sets import FixedSizeDataLoader
 from sme.gnn.store import FeatureStore
-from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
+from sme.gnn.transforms import AddCommunicability, AddRandomWalkPE, AddSubgraphCentrality
 from sme.sampling.sizes import FixedSizeOptions, PaddingReport
 
 __all__ = [
+    "AddCommunicability",
     "AddRandomWalkPE",
     "AddSubgraphCentrality",
     "ClusterData",

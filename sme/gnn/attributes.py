@@ -52,9 +52,12 @@ def store_of(data: Any, name: Type) -> Any:
     return data if name in (NODE, EDGE) else data[name]
 
 
+def edge_stores(data: Any) -> dict[EdgeType, Any]:
+    return dict(data.edge_items()) if isinstance(data, HeteroData) else {EDGE: data}
+
+
 def edge_indices(data: Any) -> dict[EdgeType, Tensor]:
-    stores = data.edge_items() if isinstance(data, HeteroData) else [(EDGE, data)]
-    return {name: store.edge_index for name, store in stores if "edge_index" in store}
+    return {name: own.edge_index for name, own in edge_stores(data).items() if "edge_index" in own}
 
 
 def in_edges(data: Data, reverse: bool = False) -> InEdges:

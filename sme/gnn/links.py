@@ -12,7 +12,7 @@ from torch_geometric.data import HeteroData
 
 from sme.core.arrays import IntArray
 from sme.errors import InputError
-from sme.gnn.attributes import as_pyg, count_nodes, edge_indices, store_of
+from sme.gnn.attributes import as_pyg, count_nodes, edge_indices, edge_stores, store_of
 from sme.gnn.local import LocalLoader
 from sme.gnn.padding import extend, leading
 from sme.gnn.sampler import NeighborSampler, refuse
@@ -169,7 +169,7 @@ def _typed(data: Any, given: Any) -> tuple[EdgeType, IntArray]:
 
 def _link_tables(data: Any, name: EdgeType, links: Tensor) -> list[str]:
     """The attributes `link_…` that have a row for each link, if those are the data's own."""
-    store = data if name == EDGE else dict(data.edge_items()).get(name, {})
+    store = edge_stores(data).get(name, {})
     if "edge_label_index" not in store or not links.equal(store["edge_label_index"].cpu().long()):
         return []
     named = (

@@ -16,8 +16,13 @@ from sme.backends.threads import serial_blas
 from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.errors import InputError
 from sme.estimators.features import dense
-from sme.estimators.features.log_centrality import components, log_centralities, squashed
-from sme.gnn.attributes import edge_indices, store_of
+from sme.estimators.features.log_centrality import (
+    components,
+    log_centralities,
+    log_communicabilities,
+    squashed,
+)
+from sme.gnn.attributes import edge_indices, edge_stores, store_of
 from sme.gnn.flat import Flat
 from sme.graphs import as_graph
 from sme.measures.features import (
@@ -33,6 +38,11 @@ from sme.measures.options import RunOptions
 UNTHREADED_SIZE = 64  # BLAS starts no threads for such products, and holding it back takes time
 DENSE_SIZE = 300  # up to this many nodes, dense products beat setting up sparse ones
 HOST_SIZE = 512  # up to this many, a device would gain too little to be worth starting
+LINK_PREFIXES = {
+    "edge_label_index": "link",
+    "pos_edge_label_index": "pos_link",
+    "neg_edge_label_index": "neg_link",
+}
 
 Chosen = TypeVar("Chosen", bound=RunOptions)
 
@@ -117,6 +127,69 @@ class AddSubgraphCentrality(BaseTransform):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return _describe(self, self._options, beta=self.beta.tolist())
+
+
+class AddCommunicability(BaseTransform):  # type: ignore[misc]
+    """Add how well walks join the ends of each edge, and of each candidate link.
+
+    With G = exp(βA), the value is 1 / (1 − log c) for c = G[i, j] / √(G[i, i]·G[j, j]). It runs
+    from 0, where no walk joins the two, to 1. A is made of `edge_index` alone.
+
+    Args:
+        beta: One β or several, each for a column. By default 0.25, 0.5 and 1.
+        attr_name: The columns become `edge_{attr_name}`, and those of `edge_label_index`
+            `link_{attr_name}`. For `pos_edge_label_index` that begins with `pos_`, and so on.
+        edges: False leaves the edges out.
+        options: As for `AddSubgraphCentrality`. `raw` gives log G[i, j].
+
+    Reference: Estrada and Hatano, "Communicability in complex networks", 2008.
+    """
+
+    def __init__(
+        self,
+        beta: Any = None,
+        attr_name: str = "communicability",
+        edges: bool = True,
+        **options: Any,
+    ) -> None:
+        if not isinstance(attr_name, str):
+            raise InputError(f"attr_name={attr_name!r} is not allowed. Pass a name.")
+        self._options = FeatureOptions(["centrality"], beta=beta, **options)
+        self.beta, self.attr_name, self.edges = (
+            self._options.columns["centrality"],
+            attr_name,
+            edges,
+        )
+
+    def forward(self, data: Any) -> Any:
+        options, flat = self._options, Flat(data, self._options.weight)
+        matrix = as_graph(flat.data, options).matrix(options)
+        prefixes = LINK_PREFIXES | ({"edge_index": "edge"} if self.edges else {})
+        wanted = {
+            (name, f"{prefix}_{self.attr_name}"): flat.pairs(name, store[key], key)
+            for name, store in edge_stores(data).items()
+            for key, prefix in prefixes.items()
+            if key in store
+        }
+        if not wanted:
+            raise InputError("There is no edge_label_index, and edges=False leaves nothing to add.")
+        columns = self._columns(matrix, torch.cat(list(wanted.values()), dim=1).numpy().T)
+        parts = torch.split(_as_tensor(columns, data), [own.shape[1] for own in wanted.values()])
+        for (name, key), part in zip(wanted, parts, strict=True):
+            store_of(data, name)[key] = part.clone()
+        return data
+
+    def _columns(self, matrix: Matrix, pairs: IntArray) -> FloatArray:
+        options = self._options
+        with _placed(options, matrix.shape[0]).session() as session:
+            logs = log_communicabilities(matrix, pairs, self.beta, options.rtol, session)
+        if options.raw:
+            return logs
+        own = _log_centralities(matrix, self.beta, options)
+        return np.asarray(1 / (1 - np.minimum(logs - own[pairs].mean(axis=1), 0)))
+
+    def __repr__(self) -> str:
+        return _describe(self, self._options, beta=self.beta.tolist(), edges=self.edges)
 
 
 def _placed(options: Chosen, size: int) -> Chosen:

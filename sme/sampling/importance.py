@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.core.arrays import FloatArray, IntArray
 from sme.linalg.pattern.compiled import compiled
-from sme.measures.options import AUTO_BETA
 from sme.measures.subgraph_centrality import subgraph_centrality
 from sme.sampling.edges import InEdges
 from sme.sampling.neighbours import NeighborOptions, Sampler
 from sme.sampling.types import NodeType
 
-CENTRALITY_RTOL = 0.1  # sampling is far noisier than this
-POWER_STEPS = 30  # they bring the estimate of λ₁ within a tenth or so, and β needs no better
+# At a larger β than 2/λ₁, a few nodes would hold all the weight. Sampling is far noisier than rtol.
+CENTRALITY: dict[str, Any] = {"beta": "auto", "rtol": 0.1, "exact_top": 0}
 
 
 def demand(
@@ -42,17 +41,8 @@ def centrality(sampler: Sampler) -> Mapping[NodeType, FloatArray]:
         own = np.array([relation.edges.sources, relation.edges.targets()], int)
         ends.append(own + np.array([[offsets[source]], [offsets[target]]]))
     matrix = InEdges.from_edge_index(np.hstack(ends), sum(sampler.num_nodes.values())).undirected()
-    walks = np.expm1(subgraph_centrality(matrix, **centrality_options(matrix)).log_values)
+    walks = np.expm1(subgraph_centrality(matrix, **CENTRALITY).log_values)
     return dict(zip(offsets, np.split(walks, list(offsets.values())[1:]), strict=True))
-
-
-def centrality_options(matrix: Matrix) -> dict[str, Any]:
-    """β is about 2/λ₁: at a larger one, a few nodes would hold all the weight."""
-    vector: FloatArray = np.ones(matrix.shape[0])
-    for _ in range(POWER_STEPS):
-        vector = matrix @ (vector / (np.linalg.norm(vector) or 1))
-    largest = float(f"{np.linalg.norm(vector) or 1:.6g}")  # rounded, to be the same on any BLAS
-    return {"beta": AUTO_BETA / largest, "rtol": CENTRALITY_RTOL, "exact_top": 0}
 
 
 def inclusion_probability(

@@ -13,12 +13,13 @@ import torch_geometric.transforms as pyg
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.linalg import expm
 from torch_geometric import EdgeIndex
 from torch_geometric.data import Batch, Data, HeteroData
 
 import sme
 from bench.families import power_law
-from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
+from sme.gnn.transforms import AddCommunicability, AddRandomWalkPE, AddSubgraphCentrality
 from sme.measures.features import node_features, random_walk_returns
 from tests.truth import adjacency
 from tests.walk_truth import exact_returns, row_errors
@@ -81,12 +82,23 @@ def test_a_large_directed_graph_is_sampled():
     assert 1e-4 < np.quantile(errors, 0.95) <= 0.02
 
 
-def test_walks_that_hardly_ever_return_are_right_next_to_one_over_the_degree():
-    matrix, nodes = random_arcs(40_000, 5).astype(bool).astype(float), np.arange(128)
-    found = encode(as_data(matrix), 6, rtol=0.1)
-    misses = np.linalg.norm(found[nodes] - exact_returns(matrix, 6, nodes), axis=1)
-    assert np.quantile(misses * matrix.sum(axis=1)[nodes], 0.95) <= 0.1
-    assert found.min() >= 0
+def test_walks_that_hardly_ever_return_meet_the_tolerance_or_are_refused(monkeypatch):
+    ring = sp.eye_array(34_000, k=1) + sp.eye_array(34_000, k=-33_999)
+    matrix, nodes = sp.csr_array(ring + random_arcs(34_000, 1)), np.arange(512)
+    data = as_data(matrix, weighted=True)
+    errors = row_errors(encode(data, 3)[nodes], exact_returns(matrix, 3, nodes))
+    assert np.quantile(errors, 0.95) <= 0.02
+    monkeypatch.setattr("sme.estimators.features.powers.MAX_COST", 1e9)
+    with pytest.raises(sme.LimitError, match="return too seldom"):
+        encode(as_data(random_arcs(40_000, 5)), 12)
+
+
+def test_a_walk_returns_only_after_a_multiple_of_the_period():
+    rng = np.random.default_rng(0)
+    sources = np.arange(9000).repeat(2)
+    targets = (sources + 1 + 3 * rng.integers(-2, 2, len(sources))) % 9000
+    found = encode(Data(edge_index=torch.tensor(np.array([sources, targets])), num_nodes=9000))
+    assert found.any(axis=0).nonzero()[0].tolist() == [2, 5, 8, 11, 14]
 
 
 def test_a_large_undirected_graph_gets_the_librarys_values():
@@ -144,6 +156,48 @@ def test_types_get_the_features_of_the_one_graph(typed, transform):
     found, whole = transform(typed), transform(typed.to_homogeneous())
     torch.testing.assert_close(torch.cat([store.new for store in found.node_stores]), whole.new)
     assert "new" not in typed["user"]
+
+
+def closeness(matrix, beta, pairs):
+    whole = expm(beta * matrix)
+    with np.errstate(divide="ignore"):
+        cosines = whole[tuple(pairs)] / np.sqrt(whole.diagonal()[pairs].prod(axis=0))
+        return 1 / (1 - np.log(cosines))
+
+
+@pytest.mark.parametrize("size", [40, 700])
+def test_communicability_of_edges_and_links(size):
+    graph = nx.disjoint_union(nx.barabasi_albert_graph(size, 2, seed=0), nx.path_graph(3))
+    links = torch.tensor([[0, 5, 30, 7, 3, size], [9, 30, 5, 7, size, size + 2]])
+    data = as_data(graph, edge_label_index=links, neg_edge_label_index=links[:, :2])
+    found, matrix = AddCommunicability([0.25, 1])(data), adjacency(graph).toarray()
+    for key, pairs in ("edge", data.edge_index), ("link", links), ("neg_link", links[:, :2]):
+        wanted = np.column_stack([closeness(matrix, beta, pairs.numpy()) for beta in (0.25, 1)])
+        assert_allclose(found[f"{key}_communicability"], wanted, rtol=0.01)
+    raw = AddCommunicability(1, "logs", edges=False, raw=True)(data)
+    assert_allclose(raw.link_logs[:, 0].exp(), expm(matrix)[tuple(links)], rtol=0.01)
+    assert "edge_logs" not in raw
+
+
+def test_held_out_links_never_reach_the_features(data):
+    del data.edge_attr
+    *_, test = pyg.RandomLinkSplit(is_undirected=True)(data)
+    found = AddCommunicability(0.5)(test)
+    seen = sp.csr_array((np.ones(test.num_edges), test.edge_index), shape=(200, 200)).toarray()
+    wanted = closeness(seen, 0.5, test.edge_label_index.numpy())
+    assert_allclose(found.link_communicability[:, 0], wanted, rtol=1e-4)
+
+
+def test_communicability_between_types(typed):
+    typed["user", "likes", "genre"].edge_label_index = torch.tensor([[0, 59], [3, 0]])
+    found = AddCommunicability(0.25, undirected=True)(typed)
+    del typed["likes"]
+    whole = typed.to_homogeneous()
+    matrix = np.zeros((104, 104))
+    matrix[tuple(whole.edge_index)] = matrix[tuple(whole.edge_index.flip(0))] = 1
+    wanted = closeness(matrix, 0.25, np.array([[0, 59], [103, 100]]))
+    assert_allclose(found["likes"].link_communicability[:, 0], wanted, rtol=1e-4)
+    assert found["has"].edge_communicability.shape == (50, 1)
 
 
 def test_centrality_takes_the_librarys_options():
@@ -225,7 +279,7 @@ import networkx as nx, torch
 from torch_geometric.loader import DataLoader
 from torch_geometric.transforms import Compose
 from torch_geometric.utils import from_networkx
-from sme.gnn.transforms import AddRandomWalkPE, AddSubgraphCentrality
+from sme.gnn.transforms import AddCommunicability, AddRandomWalkPE, AddSubgraphCentrality
 
 graphs = [from_networkx(nx.barabasi_albert_graph(n, 2, seed=0)) for n in (20, 400, 600, 700)]
 transform = Compose([AddRandomWalkPE(8, None), AddSubgraphCentrality(attr_name=None)])

@@ -110,11 +110,14 @@ def test_a_sampled_heat_kernel_at_long_times(layout):
     assert np.quantile(row_errors(result.values[nodes], truth[:, 2:]), 0.9) <= 0.1
 
 
-def test_whole_rows_meet_rtol_where_centrality_is_sampled():
-    graph = nx.powerlaw_cluster_graph(1400, 2, 0.3, seed=0)
-    result = features(graph)
+def test_scaled_centrality_meets_rtol_where_it_is_sampled():
+    matrix = adjacency(nx.powerlaw_cluster_graph(9000, 2, 0.3, seed=0))
+    result = features(matrix, "centrality", beta=0.25)
+    nodes = np.append(some_nodes(matrix), result.values.argmax())
+    units = sp.eye_array(9000, format="csc")[:, nodes].toarray()
+    logs = np.log(expm_multiply(0.25 * matrix, units)[nodes].diagonal())
     assert result.probes > 0
-    assert np.quantile(row_errors(result.values, exact_features(graph)), 0.95) <= 0.02
+    assert np.quantile(abs(result.values[nodes, 0] * (1 + logs[-1]) / logs - 1), 0.95) <= 0.02
 
 
 def test_a_tolerance_too_tight_for_sampling_gets_exact_values():
@@ -125,10 +128,21 @@ def test_a_tolerance_too_tight_for_sampling_gets_exact_values():
 
 
 def test_the_shortest_walks_need_no_probes():
-    matrix = power_law(30_000, 90_000)
-    result, nodes = features(matrix, "random_walk", walk_length=3), some_nodes(matrix, 64)
+    matrix = reweighted(power_law(30_000, 90_000), 2)
+    result = features(matrix, "random_walk", walk_length=4, weighted=True)
+    nodes = np.append(some_nodes(matrix, 60), np.argsort(np.diff(matrix.indptr))[-4:])
     assert result.probes == 0
-    assert_allclose(result.values[nodes], exact_returns(matrix, 3, nodes), rtol=1e-6)
+    assert_allclose(result.values[nodes], exact_returns(matrix, 4, nodes), rtol=1e-6)
+
+
+def test_no_odd_walk_returns_on_a_large_bipartite_graph():
+    half = sp.random_array((6000, 9000), density=5e-4, rng=0).astype(bool)
+    matrix = sp.csr_array(sp.block_array([[None, half], [half.T, None]]), dtype=float)
+    result, nodes = features(matrix, "random_walk"), some_nodes(matrix)
+    assert result.probes > 0
+    assert not result.values[:, ::2].any()
+    errors = row_errors(result.values[nodes], exact_returns(matrix, nodes=nodes))
+    assert np.quantile(errors, 0.95) <= 0.02
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs the data folder")

@@ -1,4 +1,4 @@
-"""Log subgraph centrality at several β, as features."""
+"""Log subgraph centrality and log communicability at several β, as features."""
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -6,9 +6,11 @@ from scipy.sparse.csgraph import connected_components
 from sme import functions
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.errors import ToleranceError
 from sme.estimators.features import dense
 from sme.estimators.features.powers import Diagonals
-from sme.estimators.walks import closed_walks
+from sme.estimators.rounds import MAX_PROBES
+from sme.estimators.walks import closed_walks, open_walks
 from sme.linalg.pattern.components import Components
 from sme.linalg.pattern.ordering import restrict
 
@@ -34,6 +36,27 @@ def log_centralities(matrix: Matrix, betas: FloatArray, rtol: float, session: Se
             logs[nodes, column] = np.logaddexp(0, found.log_excess)
             error, num_probes = max(error, found.error), max(num_probes, found.num_probes)
     return Diagonals(logs, error, num_probes)
+
+
+def log_communicabilities(
+    matrix: Matrix, pairs: IntArray, betas: FloatArray, rtol: float, session: Session
+) -> FloatArray:
+    """log exp(βA)[i, j], with a column for each β. A pair gets one value in either direction."""
+    size, logs = matrix.shape[0], np.empty((len(pairs), len(betas)))
+    keys, places = np.unique(pairs.min(axis=1) * size + pairs.max(axis=1), return_inverse=True)
+    distinct = np.column_stack(np.divmod(keys, max(size, 1)))
+    for column in np.argsort(-betas) if len(pairs) else ():
+        try:
+            found = open_walks(matrix, functions.exp(float(betas[column])), distinct, rtol, session)
+        except ToleranceError as error:
+            if not any("atol" in fix.ask for fix in error.fixes):  # which features do not have
+                raise
+            raise ToleranceError(
+                "The ends of some pairs are too far apart for sampling to find their walks. "
+                f"Pass at most {MAX_PROBES:,} links at a time, with edges=False."
+            ) from None
+        logs[:, column] = found.log_values[places]
+    return logs
 
 
 def components(matrix: Matrix) -> IntArray:

@@ -20,7 +20,7 @@ from sme.errors import InputError, LimitError, from_problem
 from sme.measures.features import Kind as FeatureKind
 from sme.measures.features import summed
 from sme.sampling.edges import MAX_COUNT, InEdges
-from sme.sampling.importance import centrality_options
+from sme.sampling.importance import CENTRALITY
 from sme.sampling.neighbours import NeighborOptions, Sampler
 from sme.sampling.tables import WALK_WEIGHTS
 from sme.sampling.types import NODE
@@ -76,8 +76,7 @@ class Source:
         if name in self._arrays:
             weights, kind = self._arrays[name], self._kinds[name]
         elif name == "centrality":
-            options = await run_in_threadpool(lambda: centrality_options(self._edges.undirected()))
-            found = await waiting.result_of(request, "centrality", self._graph, options)
+            found = await waiting.result_of(request, "centrality", self._graph, dict(CENTRALITY))
             weights, kind = np.expm1(found.log_values)[self._positions], "node"
         else:
             raise InputError(f'weight_attr={name!r} is not a table. Name one, or "centrality".')
