@@ -1,10 +1,11 @@
 """What a dependency that is too old breaks. `make test-oldest` runs these on the minimums."""
 
+import subprocess
 import sys
 
 import pytest
 
-from tests.processes import COMMAND, execute
+from tests.processes import COMMAND, environment, execute
 
 BY_PRIORITY = """
 import sys, networkx as nx
@@ -18,6 +19,11 @@ def test_help(words):
     done = execute(COMMAND, *words, "--help")
     assert done.returncode == 0, done.stderr
     assert "Usage" in done.stdout
+
+
+def test_help_on_a_pipe_of_windows():
+    command, env = [COMMAND, "centrality", "--help"], environment({"PYTHONIOENCODING": "cp1252"})
+    assert b"--beta" in subprocess.check_output(command, env=env | {"NO_COLOR": "1"})
 
 
 def test_networkx_dispatches_by_priority():

@@ -51,7 +51,7 @@ def open_backend(
             hint = f". {REPAIR_HINT}" if device.kind == "cpu" else ""
             reasons.append(f"{device.name} cannot be used: {device.problem}{hint}")
         elif float64 and not device.has_float64:
-            reasons.append(f'{device.name} has no float64, which precision="float64" asks for')
+            reasons.append(f"{device.name} has no float64, the precision that was asked for")
         else:
             from sme.backends.opencl.backend import OpenCLBackend
 

@@ -25,7 +25,7 @@ from sme.backends.protocol import Backend, Cache, Operator
 from sme.backends.threads import serial_blas
 from sme.core.arrays import Matrix, Precision
 from sme.core.progress import Progress
-from sme.errors import DeviceError, InputError
+from sme.errors import DeviceError, Fix, InputError, Setting
 
 Value = TypeVar("Value")
 
@@ -46,7 +46,9 @@ class ClusterBackend:
         self, client: Any, local: Backend, device: str | None, memory: float | None
     ) -> None:
         if not isinstance(client, distributed.Client):
-            raise InputError(f"cluster= takes a distributed.Client, not {type(client).__name__}.")
+            raise InputError(
+                Setting(cluster=...), f" takes a distributed.Client, not {type(client).__name__}."
+            )
         if client.status != "running":
             raise InputError(f"The Dask client is {client.status}. Pass one that is connected.")
         self._client, self._local, self._where = client, local, (device, memory)
@@ -150,8 +152,9 @@ class Workers:
                 losses[index] += 1
                 if losses[index] > MAX_LOSSES:
                     raise DeviceError(
-                        "The cluster's workers keep dying. If their memory runs out, set a lower "
-                        "memory= in MiB."
+                        "The cluster's workers keep dying. If their memory runs out, set a lower ",
+                        Fix(memory=...),
+                        " in MiB.",
                     ) from error
         return [results[index] for index in range(len(parts))]
 

@@ -7,7 +7,7 @@ import typer
 
 from sme import export
 from sme.cli.files import note, plotting, read, writing
-from sme.cli.flags import File, Plot, respell, with_flags
+from sme.cli.flags import File, Plot, with_flags
 from sme.energy import EnergyOptions, compute_energy
 
 
@@ -24,7 +24,7 @@ def energy(
     """Compare the time and the energy that each device takes to rank a graph."""
     with plotting(plot, [file]) as axes, writing(output, [".json"], [file]) as stream:
         report = compute_energy(read(file, options), options)
-        note(respell(report.describe()))
+        note(report.describe())
         if as_json or output:
             export.write_json(report.to_dict(), stream)
         else:

@@ -19,7 +19,7 @@ from sme.energy.report import EnergyReport, Run
 from sme.energy.sensors import Sensor, find_sensors, recording
 from sme.energy.traces import WINDOWS_PER_SPAN, Span, Unmeasured, check_pace
 from sme.energy.trials import Job, Outcome, Trial, in_new_process
-from sme.errors import DeviceError, InputError, SmeError
+from sme.errors import DeviceError, InputError, LeaveOut, SmeError
 from sme.graphs import Graph, GraphLike, as_graph
 from sme.measures.options import OneBeta
 from sme.measures.subgraph_centrality import CentralityOptions
@@ -29,7 +29,9 @@ METER_SECONDS, SENSOR_SECONDS, CLOCK_SECONDS = 10.0, 2.0, 0.1
 METER_LAG = 0.3  # of a repeat: the time for a meter to write its last samples
 SETTLING = 0.5  # of a repeat: the time for the devices to come to rest after their listing
 LISTING_SECONDS = 300  # it builds the kernels on each device
-METER_ADVICE = 'An external meter: have it log time,watts to a file, and pass meter="log.csv".'
+METER_ADVICE = (
+    "An external meter: have it log time,watts to a file, and name that in the option meter."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,9 +85,17 @@ def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
     if not graph.matrix(options).nnz:
         raise InputError("The graph has no edges, so there is no work to measure.")
     if options.cluster:
-        raise InputError("The sensors measure this machine alone. Leave out cluster=.")
+        raise InputError(
+            "The sensors measure this machine alone. Leave out ", LeaveOut(cluster=...), "."
+        )
     if options.meter and options.sensors:
-        raise InputError("A meter's log is used alone. Leave out meter= or sensors=.")
+        raise InputError(
+            "A meter's log is used alone. Leave out ",
+            LeaveOut(meter=...),
+            " or ",
+            LeaveOut(sensors=...),
+            ".",
+        )
     log = read_meter(options.meter) if options.meter else None  # a bad one fails before the work
     sensors, advice = ([], []) if log else find_sensors()
     choice = coverage.of_choice(options.sensors, sensors) if options.sensors else None
@@ -112,9 +122,7 @@ def compute_energy(graph: Graph, options: EnergyOptions) -> EnergyReport:
         traces.append(read_meter(options.meter))
     else:
         spare = (s for s in sensors if s.part == "machine" and not s.problem and s not in used)
-        advice += (
-            f'{each.name}: it counts only if you pass sensors="{each.name}".' for each in spare
-        )
+        advice += (f"{each.name}: it counts only if the option sensors names it." for each in spare)
         advice.append(METER_ADVICE)
     by_name = {trace.name: trace for trace in traces}
     runs = (

@@ -66,8 +66,10 @@ def _of_card(device: DeviceInfo, sensors: Sequence[Sensor]) -> list[Sensor]:
     found = [each for each in alike if each.pci_address and each.pci_address.endswith(ending)]
     found = found or [each for each in alike if not each.pci_address]
     if len(found) != 1:
-        choices = " or ".join(f'sensors="{each.name}"' for each in alike)
-        raise Unmeasured(f"no sensor is known to be this card's. If one is, pass {choices}")
+        choices = " or ".join(f'"{each.name}"' for each in alike)
+        raise Unmeasured(
+            f"no sensor is known to be this card's. Set the option sensors to {choices}"
+        )
     return found
 
 

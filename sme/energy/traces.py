@@ -78,6 +78,6 @@ def check_pace(name: str, window: float, seconds: float) -> None:
     """Refuse a sensor whose every reading blurs much of so many seconds."""
     if (needed := WINDOWS_PER_SPAN * window) > seconds:
         raise Unmeasured(
-            f"{name} is too slow, at one reading for {window:.3g} s. Pass "
-            f"min_seconds={math.ceil(needed)} or more"
+            f"{name} is too slow, at one reading for {window:.3g} s. Set the option min_seconds to "
+            f"{math.ceil(needed)} or more"
         )

@@ -111,7 +111,7 @@ def in_new_process(call: Callable[[], Answer], seconds: float, one_thread: bool 
         )
     except subprocess.TimeoutExpired:
         raise DeviceError(
-            f"It was stopped after {seconds:g} s. Pass a longer time_limit= to wait."
+            f"It was stopped after {seconds:g} s. To wait longer, raise the option time_limit."
         ) from None
     except subprocess.CalledProcessError as error:
         raise DeviceError(f"Its process ended with status {error.returncode}.") from None

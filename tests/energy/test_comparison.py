@@ -104,12 +104,12 @@ def test_a_slow_meter_of_the_machine_overrides_nothing(monkeypatch):
     counter = sensors.Sensor("RAPL package-0", "cpu", time.time, 1e12)
     meter = sensors.Sensor("hwmon0 power_meter", "machine", lambda: 310, window=300)
     monkeypatch.setattr(comparison, "find_sensors", lambda: ([meter, counter], []))
-    with pytest.raises(sme.InputError, match=r"too slow.*min_seconds=1500"):
+    with pytest.raises(sme.InputError, match=r"too slow.*min_seconds to 1500"):
         sme.compare_energy(GRAPH, device="scipy", sensors="hwmon0")
 
     report = sme.compare_energy(GRAPH, device="scipy", min_seconds=0.01, repeats=1)
     assert [trace.name for trace in report.traces] == ["RAPL package-0"]
-    assert 'if you pass sensors="hwmon0 power_meter"' in report.describe()
+    assert "hwmon0 power_meter: it counts only if" in report.describe()
 
 
 def test_sensors_are_sampled_in_the_background():

@@ -142,7 +142,7 @@ def test_each_device_has_its_own_sensors_alone(sysfs, rapl, card):
     devices = CPU, FPGA, gpu("Intel"), gpu("AMD", "c1:00"), gpu("AMD", "c6:00")
     totals = [sum(watts_seen(set_clock, device).values()) for device in devices]
     assert totals == pytest.approx([65, 30, 150, 200, 90])
-    with pytest.raises(Unmeasured, match='sensors="hwmon3 amdgpu" or sensors="hwmon4 amdgpu"'):
+    with pytest.raises(Unmeasured, match='sensors to "hwmon3 amdgpu" or "hwmon4 amdgpu"'):
         watts_seen(set_clock, gpu("AMD"))
     with pytest.raises(Unmeasured, match="no sensor covers the GPU"):
         watts_seen(set_clock, gpu("NVIDIA"))
@@ -197,7 +197,7 @@ def test_a_sensor_too_slow_for_the_span_is_not_used(declared, hold):
     """It says that it averages over 4 s, or is seen to change only that often."""
     sensor = sensors.Sensor("meter", "machine", float, window=declared)
     trace = sensor.trace([(second, 100 + second // hold) for second in range(41)])
-    with pytest.raises(Unmeasured, match=r"too slow.*min_seconds=20 or more"):
+    with pytest.raises(Unmeasured, match=r"too slow.*min_seconds to 20 or more"):
         trace.mean_watts(Span(0, 19))
     assert trace.mean_watts(Span(0, 20)) == pytest.approx(100 + 10 / hold, abs=0.5)
 
