@@ -31,11 +31,11 @@ INLINE void recur(vector sum[VECTORS], TERM, int row) {
 // The source z is `probes` or else `z`. It has the row exponents `z_scale`; x and y have `scale`.
 #define SOURCE \
   __global const uint *restrict probes, __global const stored *restrict z, \
-  __global const short *restrict z_scale, __global const short *restrict scale
+  __global const short *z_scale, __global const short *scale
 #define THE_SOURCE probes, z, z_scale, scale
 
 // sum += d·z[row]
 INLINE void add_source(vector sum[VECTORS], real d, SOURCE, int row) {
-  real rescale = power_of_two(exponent_of(z_scale, row) - exponent_of(scale, row));
-  axpy(sum, d * rescale, (Source){probes, z}, row);
+  if (z_scale != scale) d *= power_of_two(exponent_of(z_scale, row) - exponent_of(scale, row));
+  axpy(sum, d, (Source){probes, z}, row);
 }

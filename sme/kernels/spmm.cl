@@ -21,23 +21,32 @@ typedef struct {
   real weight;
 } Entry;
 
-INLINE Entry entry_at(Matrix matrix, int row, int place) {
+INLINE Entry entry_at(Matrix matrix, int row, long place) {
   int column = matrix.columns ? matrix.columns[place] : place;
   real value = matrix.values ? matrix.values[place] : 1;
   return (Entry){column, similar(value, matrix.scale, row, column)};
 }
 
 // sum += Σ A[row, j] · x[j], over the matrix's entries from `begin` to `end`.
+INLINE void add_entries(vector sum[VECTORS], Matrix matrix, int row, int begin, int end,
+                        __global const stored *restrict x) {
+  int ahead = end < matrix.num_entries - PREFETCH ? PREFETCH : 0;
+  for (long place = begin; place < end; place++) {
+    if (PREFETCH) prefetch_strip(x, matrix.columns[place + ahead]);
+    Entry entry = entry_at(matrix, row, place);
+    EACH_VECTOR(v) sum[v] += entry.weight * fetch(x, entry.column, v);
+  }
+}
+
+// The same in batches, for a sum that is zero.
 INLINE void spmm(vector sum[VECTORS], Matrix matrix, int row, int begin, int end,
                  __global const stored *restrict x) {
-  int ahead = end < matrix.num_entries - PREFETCH ? PREFETCH : 0;
-  for (int place = begin; place < end;) {
+#if !DOUBLE && !COMPACT
+  for (; end - begin > BATCH; begin += BATCH) {
     ZERO_STRIP(batch);
-    for (int last = place + min(end - place, BATCH); place < last; place++) {
-      if (PREFETCH) prefetch_strip(x, matrix.columns[place + ahead]);
-      Entry entry = entry_at(matrix, row, place);
-      EACH_VECTOR(v) batch[v] += entry.weight * fetch(x, entry.column, v);
-    }
+    add_entries(batch, matrix, row, begin, begin + BATCH, x);
     EACH_VECTOR(v) sum[v] += batch[v];
   }
+#endif
+  add_entries(sum, matrix, row, begin, end, x);
 }
