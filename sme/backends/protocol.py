@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 
 IDENTITY: Recurrence = np.array([[0.0, 0.0, 0.0, 1.0]])
 COMPACT_ROUNDING = 2.0**-8  # the most, relative to the number: bfloat16 has eight bits
+WAITING = 0x8000  # added to the colour that a node prefers, until it has one
 ROW_COST = 3  # in a term, a row's own reads and write cost about as much as three nonzeros
 
 
@@ -32,6 +33,20 @@ class Block:
     data: Any  # only the operator that made it knows the type
     num_columns: int
     scale: IntArray | None = None
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """Each waiting node looks at the 64 colours around its preferred one.
+
+    It walks breadth-first along at most `budget` edges, and takes the colour that it meets last.
+    Each row of `schedule` is a batch of nodes that choose at once, padded with −1.
+    """
+
+    schedule: IntArray
+    num_colours: int
+    max_hops: int
+    budget: int
 
 
 class RowSums(Protocol):
@@ -117,6 +132,16 @@ class Operator(Protocol):
 
     def column_squares(self, block: Block) -> FloatArray:
         """The sum of the squares of the stored numbers, down each column."""
+
+    def colour(self, task: Colouring, colours: IntArray) -> IntArray:
+        """The colours once the scheduled nodes have chosen. The same on every device."""
+
+    def triangles(self) -> FloatArray:
+        """For each node of a symmetric matrix, the sum of its triangles' products, in float64.
+
+        Each edge is followed only towards its end of higher degree, so m nonzeros take O(m^1.5)
+        time (Chiba and Nishizeki 1985).
+        """
 
 
 class Backend(Protocol):

@@ -8,7 +8,7 @@ import numpy as np
 
 from sme.backends.memory import block_width
 from sme.backends.probes import Probes
-from sme.backends.protocol import Block, Cache, Pairs, Recurrence, Team, Term
+from sme.backends.protocol import Block, Cache, Colouring, Pairs, Recurrence, Team, Term
 from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.core.progress import Progress
 
@@ -82,6 +82,16 @@ class ScipyOperator:
 
     def column_squares(self, block: Block) -> FloatArray:
         return np.asarray(np.einsum("ij,ij->j", block.data, block.data))
+
+    def colour(self, task: Colouring, colours: IntArray) -> IntArray:
+        from sme.backends import sequential
+
+        return sequential.colour(self._matrix, task, colours, self.progress)
+
+    def triangles(self) -> FloatArray:
+        from sme.backends import sequential
+
+        return sequential.triangles(self._matrix, self.progress)
 
     def _multiplier(self, scale: IntArray | None) -> Matrix | FloatArray:
         """2^−scale · A · 2^scale."""

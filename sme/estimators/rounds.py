@@ -13,6 +13,7 @@ from sme.core.memo import remembered
 from sme.errors import Fix, Setting, ToleranceError
 from sme.estimators.audit import QUANTILE
 from sme.estimators.budget import rounded_up
+from sme.linalg.pattern.colouring import colour
 
 MAX_PROBES = 32_768  # plain squares need 2·(1.96 / rtol)² on any graph: 19,208 for 2%
 PILOT = 16  # probes without colours: enough to see whether the remainder matters at all
@@ -91,15 +92,14 @@ class Rounds:
         return best, least
 
     def _colours(self, columns: range) -> IntArray:
-        from sme.linalg.pattern.colouring import colour
-
         matrix, session = self._matrix, self._session
         hops = NEAR_HOPS if self._num_terms <= NEAR_HOPS else FAR_HOPS
         rng = np.random.default_rng([session.seed, columns.start])
+        operator = session.load(matrix, np.float32)
         return remembered(
             matrix,
             ("colours", columns, hops, session.seed),
-            lambda: columns.start + colour(matrix, len(columns), hops, rng, session.progress),
+            lambda: columns.start + colour(matrix, len(columns), hops, rng, operator),
         )
 
 

@@ -7,7 +7,7 @@ In separate passes the addresses are known early, so memory is asked for them ah
 import numpy as np
 
 from sme.core.arrays import FloatArray, IntArray
-from sme.linalg.pattern.compiled import compiled
+from sme.core.compiled import compiled
 from sme.sampling.memory import ask_ahead
 
 RUN = np.uint64(8)  # targets that one vector store writes

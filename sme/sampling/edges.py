@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sme.core.arrays import IntArray, Matrix
+from sme.core.compiled import compiled
 from sme.errors import InputError, LimitError
-from sme.linalg.pattern.compiled import compiled
 
 MAX_COUNT = 2**31 - 1  # of nodes and of edges: ids of 32 bits halve the traffic to memory
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sme.core.arrays import FloatArray, IntArray
-from sme.linalg.pattern.compiled import compiled
+from sme.core.compiled import compiled
 from sme.measures.subgraph_centrality import subgraph_centrality
 from sme.sampling.edges import InEdges
 from sme.sampling.neighbours import NeighborOptions, Sampler

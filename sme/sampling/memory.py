@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sme.core.arrays import IntArray
-from sme.linalg.pattern.compiled import compiled
+from sme.core.compiled import compiled
 
 AHEAD = 256  # edges between asking for memory and using it; 64 take twice as long
 ROWS_AHEAD = 16  # the same for rows of features, which span several cache lines

@@ -201,6 +201,15 @@ def test_a_cached_matrix_serves_another_run_and_precision(matrix, opencl_device,
     assert [progress.done for progress, _ in runs] == [3 * len(RECURRENCE)] * 3
 
 
+def test_a_loaded_matrix_may_have_its_rows_sorted(backend):
+    matrix = sp.csr_array(([2.0, 3.0, 5.0], [1, 0, 1], [0, 2, 3]))
+    operator = backend.load(matrix, np.float32)
+    for _ in range(2):
+        product, _ = operator.step((1, 0, 0), operator.upload(np.array([[1.0], [10.0]])))
+        assert operator.download(product)[:, 0].tolist() == [23, 50]
+        matrix.sort_indices()
+
+
 @full_size
 def test_long_columns_are_summed_on_the_device(layout, opencl_device):
     backend, size = OpenCLBackend(opencl_device, None, Progress()), 70_001

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -58,8 +59,8 @@ class DeviceMatrix:
     """CSR, or dense where that is faster. See `MATRIX` in `kernels/step.cl`."""
 
     def __init__(self, launcher: Launcher, matrix: Matrix, cache: Cache) -> None:
-        self.launcher, self._layout, self._matrix = launcher, launcher.layout, matrix
-        self.parts: Cache = cache.setdefault((launcher.device, launcher.layout), {})
+        self.launcher, self._layout, self.host = launcher, launcher.layout, matrix
+        self._cache = cache
         self.size, self.num_entries = matrix.shape[0], matrix.nnz
         self.is_dense = (
             self.size >= MIN_DENSE_SIZE
@@ -68,12 +69,24 @@ class DeviceMatrix:
         )
 
     @property
+    def parts(self) -> Cache:
+        """Many of SciPy's methods sort the rows in place, which would part shared from copied."""
+        key = self.launcher.device, self._layout, self.host.has_sorted_indices
+        return cast(Cache, self._cache.setdefault(key, {}))
+
+    @property
     def arrays(self) -> tuple[cl.Buffer | None, cl.Buffer | None, cl.Buffer | None]:
         """The starts of the rows, the columns and the values."""
-        precision = self.launcher.precision
         if self.is_dense:
-            return None, None, self._dense_values(precision)
-        return *self.pattern(), None if self._is_ones() else self._values(precision)
+            return None, None, self._dense_values(self.launcher.precision)
+        return *self.pattern(), self.values
+
+    @property
+    def values(self) -> cl.Buffer | None:
+        return None if self._is_ones() else self._values(self.launcher.precision)
+
+    def in_float64(self) -> "DeviceMatrix":
+        return DeviceMatrix(replace(self.launcher, precision=np.float64), self.host, self._cache)
 
     @property
     def ahead(self) -> Ahead | None:
@@ -82,11 +95,11 @@ class DeviceMatrix:
     @kept
     def pattern(self) -> tuple[cl.Buffer, cl.Buffer]:
         share = self.launcher.shared
-        return share(self._matrix.indptr, np.int32), share(self._matrix.indices, np.int32)
+        return share(self.host.indptr, np.int32), share(self.host.indices, np.int32)
 
     @kept
     def rows(self) -> Runs:
-        return self.launcher.runs(self._layout.runs(self._matrix.indptr))
+        return self.launcher.runs(self._layout.runs(self.host.indptr))
 
     def short_rows(self, form: Form) -> Runs:
         return self._short_rows(self.launcher.strips(form))
@@ -104,7 +117,7 @@ class DeviceMatrix:
         """How several terms can share a pass, if all entries lie near the diagonal."""
         if self.size < self._layout.sweep_from or not self.num_entries:
             return None
-        starts, columns = self._matrix.indptr, self._matrix.indices
+        starts, columns = self.host.indptr, self.host.indices
         sample = np.linspace(0, self.num_entries - 1, SAMPLE).astype(starts.dtype)
         if np.abs(np.searchsorted(starts, sample, "right") - 1 - columns[sample]).max() > MAX_BAND:
             return None
@@ -121,20 +134,20 @@ class DeviceMatrix:
 
     @kept
     def _short_rows(self, strips: int) -> Runs:
-        return self.launcher.runs(self._layout.short_runs(self._matrix.indptr, strips))
+        return self.launcher.runs(self._layout.short_runs(self.host.indptr, strips))
 
     @kept
     def _is_ones(self) -> bool:
-        values = self._matrix.data
+        values = self.host.data
         return bool((values[:SAMPLE] == 1).all() and (values == 1).all())
 
     @kept
     def _values(self, precision: Precision) -> cl.Buffer:
-        return self.launcher.shared(self._matrix.data, precision)
+        return self.launcher.shared(self.host.data, precision)
 
     @kept
     def _dense_values(self, precision: Precision) -> cl.Buffer:
-        return self.launcher.shared(self._matrix.astype(precision, copy=False).toarray())
+        return self.launcher.shared(self.host.astype(precision, copy=False).toarray())
 
     @kept
     def _dense_product(self) -> Ahead:
@@ -143,7 +156,7 @@ class DeviceMatrix:
 
     @kept
     def _hub_sums(self) -> Ahead | None:
-        launcher, layout, starts = self.launcher, self._layout, self._matrix.indptr
+        launcher, layout, starts = self.launcher, self._layout, self.host.indptr
         if not layout.segment or np.diff(starts).max() <= layout.segment:
             return None
         first_segment, hubs = (launcher.shared(part, np.int32) for part in layout.segments(starts))

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from sme.backends.opencl import algebra
+from sme.backends.opencl import algebra, pattern
 from sme.backends.opencl.launcher import Form, Lease, widened
 from sme.backends.opencl.matrix import DeviceMatrix
 from sme.backends.opencl.reductions import OpenCLRowSums, column_sums
 from sme.backends.opencl.sources import expanded, source_buffers
 from sme.backends.opencl.steppers import Stepper, new_stepper
 from sme.backends.probes import Probes
-from sme.backends.protocol import IDENTITY, Block, Pairs, Recurrence, Team, Term
+from sme.backends.protocol import IDENTITY, Block, Colouring, Pairs, Recurrence, Team, Term
+from sme.backends.reference import ScipyOperator
 from sme.core.arrays import FloatArray, IntArray
 from sme.core.progress import Progress
 
@@ -99,6 +100,19 @@ class OpenCLOperator:
             totals = launcher.empty(runs.number * form.width)
             launcher.launch("accumulate_columns", runs, form, block.data.buffer, totals)
         return column_sums(launcher, totals, 1, runs.number, form)[0, : block.num_columns]
+
+    def colour(self, task: Colouring, colours: IntArray) -> IntArray:
+        if not self._launcher.device.has_float64:
+            return self._on_host().colour(task, colours)
+        return pattern.colour(self._matrix.in_float64(), task, colours, self.progress)
+
+    def triangles(self) -> FloatArray:
+        if not self._launcher.device.has_float64:
+            return self._on_host().triangles()
+        return pattern.triangles(self._matrix.in_float64(), self.progress)
+
+    def _on_host(self) -> ScipyOperator:
+        return ScipyOperator(self._matrix.host, None, self.progress)
 
     def _recur(self, terms: FloatArray, source: Probes | Block, start: Block) -> Block:
         """Run the terms from x = start, which is overwritten if there are several."""

@@ -19,6 +19,7 @@ from sme.estimators.rounds import USUAL_COLOURS, noise_factor
 from sme.linalg import costs
 from sme.linalg.pattern.components import Components
 from sme.linalg.pattern.rows import loops, row_sums
+from sme.linalg.pattern.triangles import cube_diagonal
 
 EXACT_SIZE = 2048  # sampling and its audit often take half as many columns
 BASE_ROUNDING = 16  # in units of ε, and each power adds one
@@ -134,14 +135,12 @@ class Powers:
         self.exact_error = estimator.rounding(self._operator.precision)
 
     def known(self) -> FloatArray:
-        from sme.linalg.pattern.triangles import cube_diagonal
-
         matrix, mixes = self.walked, self._estimator.mixes[:, : self._num_short]
         short = [np.ones(matrix.shape[0]), loops(matrix)]
         if self.directed:
             short.append(matrix.multiply(matrix.T).sum(axis=1))
         else:
-            short += row_sums(matrix, 2), cube_diagonal(matrix, self._operator.progress)
+            short += row_sums(matrix, 2), cube_diagonal(matrix, self._operator)
             short += [self.squares.diagonal(self._operator.progress)] if self.squares else []
         return np.asarray(mixes.astype(np.float32) @ np.array(short[: mixes.shape[1]], np.float32))
 

@@ -27,6 +27,7 @@ from sme.linalg import costs, squaring
 from sme.linalg.costs import DENSE_SIZE, Route
 from sme.linalg.pattern.components import places_in
 from sme.linalg.pattern.rows import loops, row_sums
+from sme.linalg.pattern.triangles import cube_diagonal
 from sme.linalg.taylor import LOG_2, WalkFunction
 
 # From the places of some rows in the result and their log excesses, to their log scores. The
@@ -196,11 +197,7 @@ class Diagonal(WalkIntegrand):
             return np.asarray(np.ldexp(-1.0, -self._exponents))
         walks = [loops(matrix)]
         if factoring.num_known == 3:
-            from sme.linalg.pattern.triangles import cube_diagonal
-
-            cubes = remembered(
-                matrix, "cubes", lambda: cube_diagonal(matrix, self._session.progress)
-            )
+            cubes = remembered(matrix, "cubes", lambda: cube_diagonal(matrix, self._sampler))
             walks += row_sums(matrix, 2), cubes
         return factoring.known([entries[self._items] for entries in walks], self._exponents)
 

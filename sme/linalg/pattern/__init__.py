@@ -1,1 +1,1 @@
-"""The host's work on a matrix's pattern: components, order, colours and triangles."""
+"""The work on a matrix's pattern: components, order, colours and triangles."""

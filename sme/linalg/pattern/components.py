@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.core.memo import remembered
-from sme.linalg.pattern.ordering import local_order, restrict
+from sme.linalg.pattern.ordering import component_order, restrict
 from sme.linalg.pattern.rows import with_entries
 
 STACK_ENTRIES = 1 << 22  # in one call of LAPACK
@@ -84,10 +83,3 @@ def places_in(nodes: IntArray, size: int) -> IntArray:
     places = np.full(size, -1, np.int32)
     places[nodes] = np.arange(len(nodes), dtype=np.int32)
     return places
-
-
-def component_order(matrix: Matrix) -> tuple[IntArray, IntArray]:
-    """The nodes component by component, and each component's size."""
-    # A symmetric matrix's strong components are its components, and need no transpose.
-    labels, order = connected_components(matrix, connection="strong")[1], local_order(matrix)
-    return order[np.argsort(labels[order], kind="stable")], np.bincount(labels)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.core.compiled import compiled, slices
 from sme.core.progress import Progress
-from sme.linalg.pattern.compiled import compiled, slices
 from sme.linalg.pattern.ordering import inverse, restrict
 from sme.linalg.pattern.rows import loops, row_sums
 
