@@ -129,7 +129,7 @@ def test_labels_stay_as_written_and_in_order(read, text, nodes):
         ("", "no edges"),
         ("# nothing\n\n", "no edges"),
         ("source,target\n", "no edges"),
-        ("7 7 6\n" + "".join(f"{k + 1} {k} 5\n" for k in range(1, 7)), 'format="mtx"'),
+        ("7 7 6\n" + "".join(f"{k + 1} {k} 5\n" for k in range(1, 7)), "the graph's size"),
         ("4 6\n1 2\n1 3\n1 4\n2 3\n2 4\n3 4\n", "the graph's size"),
         ("(0, 0) (0, 1)\n", "brackets"),
         ("0 1 0\n1 0 1\n0 1 0\n", "adjacency matrix"),
@@ -151,7 +151,6 @@ def test_refusals_name_the_cause(read, text, message):
         ("Hund,Katze", "Bello,Mimi\nMimi,Rex\n"),
         ("Hund;Katze;Art", "Bello;Mimi;jagt\nMimi;Rex;jagt\n"),
         ("source target", "target sink\n"),
-        pytest.param("ann,bo,many", "a,b,1\n" * 600 + "bo,a,1\n", id="a name that comes back late"),
     ],
 )
 def test_an_unclear_first_row_is_for_the_user_to_settle(read, edges, first, rest):

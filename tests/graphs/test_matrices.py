@@ -66,6 +66,12 @@ def test_saved_matrices_read_alike_and_ask_about_their_entries(read, form):
         graph.matrix(GraphOptions())
 
 
+@pytest.mark.parametrize("names", [["Start", "x", "End"], ["node1", "node2", "node3"]])
+def test_nodes_may_be_named_like_the_columns_of_an_edge_list(read, names):
+    graph = read(pd.DataFrame(DENSE[:3, :3], names, names).to_csv())
+    np.testing.assert_array_equal(dense(graph), DENSE[:3, :3])
+
+
 def test_a_matrix_of_many_blocks(read):
     matrix = np.random.default_rng(0).normal(size=(219, 219))
     np.testing.assert_array_equal(dense(read(saved(np.savetxt, matrix))), matrix)
@@ -102,6 +108,11 @@ def test_a_square_matrix_with_other_names_on_its_columns_is_asked_about(read):
     [
         (",a,a\nb,0,1\nc,1,0\nd,1,1", "'a' stands twice"),
         (",a,b,c\na,0,1,1\nb,1,0\nc,1,0,0", "line 3: expected 4 columns"),
+        (FRAME.to_csv().replace("1.25", "#REF!", 1), "line 2: the entry '#REF!'"),
+        (FRAME.assign(note="x").to_csv(), "line 2: the entry 'x'"),
+        (FRAME.assign(Summe=FRAME.sum()).to_csv(), "column 'Summe' holds each row's sum"),
+        (FRAME.assign(All=FRAME.sum()).T.to_csv(), "row 'All' holds the sums"),
+        (pd.DataFrame(DENSE).assign(note="x").to_csv(index=False, header=False), "which of the"),
         (saved(np.save, np.ones((4, 2))), 'format="edgelist"'),
         (saved(np.save, np.array([[{}]])), "holds object"),
         (saved(np.save, DENSE)[:-9], "not a whole array"),

@@ -65,6 +65,13 @@ def test_an_index_is_understood(read, content):
     assert_same(read(content), NOVEL)
 
 
+def test_a_shuffled_index_above_numbers_makes_no_matrix(read):
+    frame = pd.DataFrame(list(KARATE.edges), columns=["one", "other"]).sample(
+        frac=1, random_state=0
+    )
+    assert_same(read(frame.to_csv()), nx.relabel_nodes(KARATE, str))
+
+
 def test_parquet_floats_meet_integers(read):
     assert read(pd.DataFrame({"u": [1, 2], "v": [2.0, 1.0]}).to_parquet()).num_nodes == 2
 
@@ -84,7 +91,7 @@ def test_cytoscape_data_of_nodes_that_are_not_text(read, graph):
         ("ann lee | bob ray\ncy doe | di fox", "name with a space"),
         ("Ann Lee|Bob Ray", "name with a space"),
         ("New York  Boston\nSan Jose  Boston", "name with a space"),
-        (nx.to_pandas_edgelist(KARATE).to_csv(header=False), 'source="2"'),
+        (nx.to_pandas_edgelist(KARATE).to_csv(header=False), "which of the columns"),
         ("edge_id,person,friend\n101,a,b\n102,b,c\n105,c,d", 'source="person"'),
         ("date,caller,callee\n2020-01-01,a,b\n2020-01-02,b,c", 'source="2"'),
         ((pd.DataFrame(list(KARATE.edges)) + 100).to_csv(index=False), "header=True"),

@@ -19,7 +19,7 @@ from sme.graphs.labels import label_array, number_objects
 from sme.graphs.limits import check_size
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.files import as_asked, as_list, only, read_path, with_node_table
-from sme.graphs.read.tables.grids import WIDE
+from sme.graphs.read.tables.sample import WIDE
 from sme.graphs.read.tables.words import named_ends
 from sme.graphs.weights import Weights, from_objects, no_weights
 

@@ -48,7 +48,7 @@ class Table:
             column[column >= self.offsets[1:]] = len(self.cells)
         return take(pa.concat_arrays([self.cells, one_string(b"")]), places.ravel())
 
-    def check_width(self, least: int, most: int) -> None:
+    def check_width(self, least: int, most: int, *advice: Part) -> None:
         """Refuse rows that are too short, and rows with more than empty cells past the end."""
         widths = np.diff(self.offsets)
         ragged = widths < least
@@ -61,7 +61,8 @@ class Table:
             raise InputError(
                 f"{self.lines.place(row)}: expected {least} columns, but "
                 f"{self.lines.text[row].as_py()[:80]!r} has {widths[row]}. Give every row the same "
-                "columns, quote names that hold a separator, and start other lines with #."
+                "columns, quote names that hold a separator, and start other lines with #.",
+                *advice,
             )
 
 

@@ -20,7 +20,7 @@ from sme.graphs.read.files import open_path, opened
 from sme.graphs.read.streams import Source
 from sme.graphs.read.tables.headers import count_titles
 from sme.graphs.read.tables.top import read_top
-from sme.graphs.read.tables.words import is_number, plain, position
+from sme.graphs.read.tables.words import NO_BREAK_SPACE, is_number, plain, position
 
 PLAIN = str, int, float, tuple, NoneType
 
@@ -81,7 +81,7 @@ def _from_text(source: Source, options: GraphOptions) -> NodeTable:
 
 def _typed(cells: Sequence[str], is_text: bool) -> NDArray[Any]:
     """Numbers where all cells are, unless a 0 in front shows them to be codes."""
-    distinct = {cell: cell.replace("\xa0", " ") or None for cell in cells}
+    distinct = {cell: cell.replace(NO_BREAK_SPACE, " ") or None for cell in cells}
     filled = [cell for cell in distinct if cell]
     is_code = any(cell[0] == "0" and cell[1:2].isdecimal() for cell in filled)
     if filled and not is_text and not is_code and all(map(is_number, filled)):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.graphs.arrow import Strings, one_string, release_memory, take, to_numpy
 from sme.graphs.convert.sides import build_list
 from sme.graphs.edges import Edges
@@ -23,13 +23,14 @@ from sme.graphs.read.strings import Prepared, number, prepare
 from sme.graphs.read.tables.layout import Layout, comment_or_edge, find_layout
 from sme.graphs.read.tables.sample import Doubt, settle
 from sme.graphs.read.tables.top import ATTRIBUTES, Top
+from sme.graphs.read.tables.words import NO_BREAK_SPACE
 from sme.graphs.read.text import Block, Lines
 from sme.graphs.read.threads import in_order
 from sme.graphs.weights import Weights, no_weights
 
 DIRECTION = re.compile(r"(?i)[#%]\s*(?:(asym|directed)|sym|undirected)\b")  # KONECT and SNAP
 BIPARTITE = re.compile(r"%\s*bip(artite)?\b")
-NO_BREAK_SPACE = "\xa0"
+IF_RAGGED = " If the other columns do not matter, name two with ", Fix(source=..., target=...), "."
 
 Cells = dict[int, Strings]  # by column
 
@@ -129,7 +130,7 @@ def _any_cells(top: Top, layout: Layout, lines: Lines, wanted: list[int]) -> tup
     table = top.table(lines)
     cells = {column: table.columns(column) for column in wanted}
     if layout.widths:
-        table.check_width(*layout.widths)
+        table.check_width(*layout.widths, *IF_RAGGED)
         return table.lines, cells
     # The user has named the columns, so a row that fills neither is of another kind.
     is_edge = _are_filled(cells[layout.columns.source]) | _are_filled(cells[layout.columns.target])

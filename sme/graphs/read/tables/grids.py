@@ -1,14 +1,15 @@
 """Tell a table of numbers, which is an adjacency or two-mode matrix, from a list of edges."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
+from string import digits
 from typing import NamedTuple
 
 from sme.errors import Fix, InputError
 from sme.graphs.options import GraphOptions
-from sme.graphs.read.tables.sample import counts, width
+from sme.graphs.read.tables.sample import WIDE, counts, width
 from sme.graphs.read.tables.words import Row, is_number, named_ends, plain
 
-WIDE = 5  # columns of numbers: an edge list seldom has so many
 NO_ENTRY = ["", "-", "NA", "N/A", "NaN", "nan", "#N/A"]
 
 
@@ -23,29 +24,32 @@ def find_grid(
     place: str, rows: Sequence[Row], options: GraphOptions, has_header: bool | None
 ) -> Grid | None:
     """`rows` are a table's first, without titles. `has_header` is None if that is not known."""
-    if options.format == "edgelist" or options.source or options.target:
-        return None
-    first, body = rows[0], rows[1:]
+    first, *body = rows
     is_told = options.format == "matrix"
-    if not is_told and (not body or named_ends(first) or not _are_entries(body, 1)):
+    if options.format == "edgelist" or options.source or options.target or not (body or is_told):
         return None
     size = max(map(width, rows))
     names, firsts = first[1:size], [row[0] for row in body]
-    has_corner = not first[0] and all(names) and any(firsts)
-    are_alike = not is_number(first[0]) and len({*firsts}) == len(firsts) > 1
-    are_alike = are_alike and {*firsts} <= {*names} and len({*names}) == len(names)
+    holds_numbers = [_are_entries(column) for column in zip_longest(*body, fillvalue="")]
+    are_names = len({*names}) == len(names) or not _are_entries(names)
+    has_corner = not first[0] and all(names) and are_names and any(firsts)
+    are_alike = are_names and not is_number(first[0]) and {*firsts} <= {*names}
+    are_alike = are_alike and len({*firsts}) == len(firsts) > 1
+    is_series = len(names) > 2 and len({plain(name).rstrip(digits)[:-1] for name in names}) == 1
+    is_named = (are_alike or has_corner) and size > 2 and all(holds_numbers[1:3])
+    is_named = is_named and (not holds_numbers[0] or (are_alike and _is_hollow(body, 1)))
+    lists_edges = named_ends(first) and not are_alike and not is_series
+    if not is_told and (lists_edges or not (is_named or all(holds_numbers[1:]))):
+        return None
+
     if has_header is None:
         is_numbered = size >= WIDE and counts(first)
-        has_header = has_corner or are_alike or is_numbered or not _are_entries([first], 1)
-    has_row_names = not _are_entries([firsts], 0) or (has_header and (has_corner or are_alike))
+        has_header = has_corner or are_alike or is_numbered or not _are_entries(names)
+    has_row_names = not _are_entries(firsts) or (has_header and (has_corner or are_alike))
     count = size - has_row_names
     grid = Grid(first[has_row_names:size] if has_header else None, has_row_names, count, True)
-
-    are_named = has_header and has_row_names and count > 1
-    are_binary = {cell for row in body for cell in row[1:]} <= {"0", "1", "0.0", "1.0", ""}
-    if is_told or (are_named and not counts(firsts) and (has_corner or are_alike)):
-        return grid
-    if are_named and ((are_binary and count > 2) or (are_alike and _is_hollow(body, 1))):
+    is_binary = {cell for row in body for cell in row[1:]} <= {"0", "1", "0.0", "1.0", ""}
+    if is_told or (has_header and has_row_names and (is_named or (is_binary and count > 2))):
         return grid
     if count >= WIDE:
         return grid._replace(is_sure=has_corner)
@@ -73,9 +77,10 @@ def same_names(rows: Row, columns: Row) -> bool:
     )
 
 
-def _are_entries(rows: Sequence[Row], start: int) -> bool:
-    cells = {cell for row in rows for cell in row[start:]} - {*NO_ENTRY}
-    return all(is_number(cell) or plain(cell) == "inf" for cell in cells)
+def _are_entries(cells: Row) -> bool:
+    """Whether most cells are numbers. A matrix with a bad entry must not pass for a list."""
+    words = sum(cell not in NO_ENTRY and not is_number(cell) for cell in cells)
+    return not words or 2 * words < len(cells)
 
 
 def _is_hollow(rows: Sequence[Row], start: int) -> bool:

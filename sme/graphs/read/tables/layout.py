@@ -6,23 +6,26 @@ docs/formats.md states every rule of this module and of those that it calls.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
-from sme.errors import Fix, InputError, LimitError
+from sme.errors import Fix, InputError, LimitError, Part
 from sme.graphs.limits import MAX_COLUMNS
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.cells import WHITESPACE
 from sme.graphs.read.tables.columns import Columns, choose_columns
-from sme.graphs.read.tables.headers import (
-    doubt_first_row,
-    find_header,
-    has_chosen_names,
-    lacks_corner,
-)
+from sme.graphs.read.tables.headers import doubt_first_edge, find_header, names_columns
 from sme.graphs.read.tables.sample import Doubt, Sample, width
 from sme.graphs.read.tables.top import Top
-from sme.graphs.read.tables.words import Row, is_word, named_ends
+from sme.graphs.read.tables.words import Row, is_word
 
 MARKED_NAME = re.compile(r"[#%][^\W\d]")  # a comment has a space there, as a rule
+FIRST_TWO = Fix(source="1", target="2")
+# First cells that show a text to be something else, if more than this share of the rows have them.
+LOOKALIKES: list[tuple[str, float, tuple[Part, ...]]] = [
+    (r"[(\[][^)\]]*$", 0.5, ("the first node has half a pair of brackets. Remove them",)),
+    (r"//( |$)", 0, ("a line starts with //. Start comments with # instead",)),
+    (r"[^:]+:( |$)", 0.9, ("lists of neighbours follow the colons. Pass ", Fix(format="adjlist"))),
+]
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def find_layout(top: Top, options: GraphOptions) -> Layout:
             f"{top.name}: a row has more than the limit of {MAX_COLUMNS:,} columns. "
             "Put each edge on a line of its own."
         )
-    if (index := find_header(rows, options)) is None:
+    if options.header is False or (index := find_header(rows, options)) is None:
         header, (number, _), line = _commented_header(top, options), top.lines[0], ""
         first_line = number
     else:
@@ -51,17 +54,17 @@ def find_layout(top: Top, options: GraphOptions) -> Layout:
         first_line = number + 1
         if rows and not "".join(rows[0]).strip("-="):  # a rule under the header
             first_line, rows = top.lines[index + 1][0] + 1, rows[1:]
-        header = ["", *header] if lacks_corner(header, rows) else header
     sample = Sample(f"{top.name}, line {number}", header, rows)
-    if not is_told:
-        _refuse_lookalikes(sample)
+    for pattern, share, message in () if is_told or header else LOOKALIKES:
+        if sum(bool(re.match(pattern, row[0])) for row in rows) > share * len(rows):
+            raise InputError(f"{sample.place}: ", *message, ", or else pass ", FIRST_TWO, ".")
     columns = choose_columns(sample, options, is_spaced)
     ends = columns.source, columns.target
     _refuse_decimals(sample, ends)
 
     doubts = [*columns.doubts, *_doubt_comments(top, sample, options)]
-    if options.header is None and (line or not header) and not has_chosen_names(header, options):
-        doubts += doubt_first_row(sample, ends, is_spaced)
+    if options.header is None and not header:
+        doubts += doubt_first_edge(sample, ends, is_spaced)
     # Some programs leave out the empty cells at the end of a row.
     least = max(*ends, columns.weight or 0) + 1 if header and not is_spaced else width(sample.first)
     widths = None if is_told else (least, len(sample.first))
@@ -79,7 +82,7 @@ def _commented_header(top: Top, options: GraphOptions) -> Row:
     """Read the last comment as a header if it is one, as in the files of STRING and SNAP."""
     names, row = top.split(top.comments[-1].lstrip("#% ") if top.comments else ""), top.rows[0]
     fits = width(row) <= len(names) <= len(row)
-    return names if fits and (named_ends(names) or has_chosen_names(names, options)) else []
+    return names if fits and names_columns(names, options) else []
 
 
 def _doubt_comments(top: Top, sample: Sample, options: GraphOptions) -> Iterator[Doubt]:
@@ -93,32 +96,12 @@ def _doubt_comments(top: Top, sample: Sample, options: GraphOptions) -> Iterator
         )
 
 
-def _refuse_lookalikes(sample: Sample) -> None:
-    """Refuse lines that would split into columns, but into wrong edges."""
-    firsts = sample.cells(0)
-    if not sample.header and re.fullmatch(r"[(\[][^)\]]*", firsts[0]):
-        raise InputError(
-            f"{sample.place}: the first node would be {firsts[0]!r}. "
-            "Remove the brackets around edges, or quote names that hold a separator."
-        )
-    if any(cell.partition(" ")[0] == "//" for cell in firsts):
-        raise InputError(f"{sample.place}: a line starts with //. Start comments with # instead.")
-    owners = {cell.partition(":")[0] for cell in firsts if re.search(":( |$)", cell)}
-    if len(owners) == len(firsts) > 1:
-        raise InputError(
-            f"{sample.place}: each line may list a node's neighbours after a colon. Pass ",
-            *(Fix(format="adjlist"), " if so, or else ", Fix(source="1", target="2"), "."),
-        )
-
-
 def _refuse_decimals(sample: Sample, ends: tuple[int, int]) -> None:
     """pandas writes a column of integers as floats once it has had a missing value."""
-    for one, other in ends, ends[::-1]:
-        floats, integers = sample.values(one), sample.values(other)
-        are_floats = all(re.fullmatch(r"\d+\.0", cell) for cell in floats)
-        if floats and are_floats and all(map(str.isdecimal, integers)):
-            name = min({cell[:-2] for cell in floats} & integers or {min(floats)[:-2]})
+    for floats, integers in permutations(map(sample.values, ends)):
+        are_floats = floats and all(re.fullmatch(r"\d+\.0", cell) for cell in floats)
+        if are_floats and all(map(str.isdecimal, integers)):
             raise InputError(
-                f"{sample.place}: column {one + 1} has decimal points and column {other + 1} has "
-                f"none, so {name}.0 and {name} would be two nodes. Save both as integers."
+                f"{sample.place}: only one column of nodes has decimal points, so {min(floats)} "
+                f"and {min(floats)[:-2]} would be two nodes. Save both as integers."
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ from sme.graphs.read.cells import to_floats
 from sme.graphs.read.tables.grids import NO_ENTRY, Grid, matrix_or_edges, same_names
 from sme.graphs.read.tables.sample import counts
 from sme.graphs.read.tables.top import Top
-from sme.graphs.read.tables.words import Row
+from sme.graphs.read.tables.words import NO_BREAK_SPACE, Row
 from sme.graphs.read.text import Block, Lines
 from sme.graphs.read.threads import in_order
 
@@ -52,11 +53,18 @@ def with_names(
     origin: str, matrix: Matrix, rows: Row | None, columns: Row | None, options: GraphOptions
 ) -> Graph:
     """The graph of a table of numbers, of which the rows, the columns or both may be named."""
+    rows, columns = (
+        x and [name.replace(NO_BREAK_SPACE, " ") for name in x] for x in (rows, columns)
+    )
     for names in filter(None, (rows, columns)):
         if len({*names} - {""}) < len(names):
             twice = next(name for i, name in enumerate(names) if not name or name in names[:i])
             fault = f"the name {twice!r} stands twice" if twice else "a name is missing"
             raise InputError(f"{origin}: {fault} in the matrix. Give each node its own.")
+    if rows and _ends_in_totals(matrix):
+        raise InputError(f"{origin}: the row {rows[-1]!r} holds the sums of the others. Remove it.")
+    if columns and _ends_in_totals(matrix.T):
+        raise InputError(f"{origin}: the column {columns[-1]!r} holds each row's sum. Remove it.")
     height, width = matrix.shape
     has_sides = options.bipartite or height != width
     if not (labels := rows or columns):
@@ -77,6 +85,12 @@ def with_names(
     apart = options.bipartite or (has_sides and counts(rows) and counts(columns))
     places = np.column_stack(entries.coords)
     return from_labelled(origin, rows, columns, places, entries.data, bipartite=apart)
+
+
+def _ends_in_totals(matrix: Any) -> bool:
+    is_last = np.arange(matrix.shape[0]) == matrix.shape[0] - 1
+    totals, sums = matrix.T @ is_last.astype(float), matrix.T @ (1.0 - is_last)
+    return len(is_last) > 2 and totals.max(initial=0) > 1 and np.allclose(totals, sums, 1e-3, 0)
 
 
 def _read_block(top: Top, first_line: int, grid: Grid, block: Block) -> tuple[list[str], Matrix]:
@@ -104,6 +118,8 @@ def _numbers(cells: Strings, lines: Lines, width: int) -> FloatArray:
         if (wrong := np.isnan(values)).any():
             raise InputError(
                 f"{lines.place(int(wrong.argmax()) // width)}: the entry "
-                f"{cells[int(wrong.argmax())].as_py()[:40]!r} is not a plain number. Correct it."
+                f"{cells[int(wrong.argmax())].as_py()[:40]!r} is not a plain number. Correct it, "
+                "or if the table lists edges, name their columns with ",
+                *(Fix(source=..., target=...), "."),
             ) from None
     return np.where(np.isnan(values), 0, values) if np.isnan(values).any() else values

@@ -9,6 +9,8 @@ from sme.graphs.edges import Edges
 from sme.graphs.read.tables.words import Row
 
 SAMPLE_ROWS = 500  # enough to see what a column holds
+FEW = 5  # so few rows may fit any pattern by chance
+WIDE = 5  # columns of numbers: an edge list seldom has so many
 FILLERS = {"", "|", "-", "--", "->", "<->"}  # a column of only these is there for the eye
 
 

@@ -11,7 +11,7 @@ from sme.graphs.arrow import to_numpy
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.cells import WHITESPACE, Table, matches, split
 from sme.graphs.read.streams import Source
-from sme.graphs.read.tables.sample import SAMPLE_ROWS
+from sme.graphs.read.tables.sample import SAMPLE_ROWS, counts, width
 from sme.graphs.read.tables.separators import DECLARATION, find_separator
 from sme.graphs.read.tables.words import Row
 from sme.graphs.read.text import COMMENT_MARKS, Block, Lines, read_blocks, skip_comments
@@ -73,6 +73,15 @@ def read_top(source: Source, options: GraphOptions) -> tuple[Top, Iterator[Block
             lines = lines[1:]
         table = top.table(top.data(lines if lines.has('"') else lines[:count])).head(count)
         if filled := [pair for pair in zip(table.lines, table.rows(), strict=True) if any(pair[1])]:
-            top = replace(top, lines=[x for x, _ in filled], rows=[x for _, x in filled])
+            rows = _with_corner([row for _, row in filled])
+            top = replace(top, lines=[line for line, _ in filled], rows=rows)
             return top, chain([block], blocks)
     return Top(source.name, marks, comments, WHITESPACE, None), blocks
+
+
+def _with_corner(rows: list[Row]) -> list[Row]:
+    """R's write.table gives no heading to its rows' numbers or names."""
+    header, *below = rows
+    firsts, is_short = [row[0] for row in below], {*map(width, below)} == {len(header) + 1}
+    lacks_corner = is_short and (counts(firsts) or firsts[:2] == [*header[:2]])
+    return [["", *header], *below] if lacks_corner else rows

@@ -22,6 +22,7 @@ EITHER = re.compile(
 )
 WEIGHTS = ("weight", "weights", "edgeweight", "combinedscore", "value", "score", "count", "w")
 NO_VALUE = {"", "na", "nan", "null", "none", "inf", "infinity", "unknown", "missing"}
+NO_BREAK_SPACE = "\xa0"  # in a name, a space
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 
 
@@ -49,8 +50,7 @@ def named_ends(row: Row) -> tuple[int, int] | None:
     if source is None or target is None:
         return None
     counts_from_zero = "1" in names[source] and names[source].replace("1", "0") in names
-    is_series = "1" in names[source] and names[source].replace("1", "5") in names
-    return None if counts_from_zero or is_series else (source, target)  # a matrix's columns
+    return None if counts_from_zero else (source, target)  # as polars names its columns
 
 
 def position(name: str, header: Row) -> int | None:
