@@ -1,6 +1,6 @@
-"""Race the readers: a long edge list to a matrix, and the command on a small file.
+"""Race the readers: a long edge list, a large matrix, long JSON, and the command on a small file.
 
-python -m bench.reading [sme] [pandas] [networkx] [start] [--lines N] [--labels integer|text]
+python -m bench.reading [sme] [pandas] [networkx] [matrix] [json] [start] [--lines N] [--labels integer|text]
 """
 
 import argparse
@@ -23,6 +23,7 @@ import sme
 from bench.common import header, row, timed
 
 LINES_PER_NODE = 10
+JSON_CAP = 2 * 10**9  # bytes of address space
 SCRIPT = """
 import sys, networkx as nx
 values = nx.subgraph_centrality(nx.read_edgelist(sys.argv[1]))
@@ -72,7 +73,11 @@ def measure(reader, path):
     seconds, found = timed(READERS[reader], path)
     if reader == "networkx":
         found = len(found), sum(map(len, found.adj.values()))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, found
+    return seconds, peak(), found
+
+
+def peak():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
 def apart(function, *args):
@@ -89,6 +94,54 @@ def race_readers(path, readers, lines, kinds):
             row(labels, reader, *min(apart(measure, reader, path) for _ in range(repeats)))
 
 
+def write_matrix(path, size, kind):
+    values = np.random.default_rng(0).random((size, size))
+    values = (values < 0.1).astype(np.int8) if kind == "0 and 1" else (values + values.T).round(6)
+    plain = pyarrow.csv.WriteOptions(include_header=False)
+    pyarrow.csv.write_csv(pa.table([*values], names=[*map(str, range(size))]), path, plain)
+
+
+def measure_matrix(reader, path):
+    if reader == "sme":
+        import_module("sme.graphs.read.tables.reader")
+        seconds, _ = timed(sme.read_graph, path)
+    else:
+        seconds, _ = timed(import_module("pandas").read_csv, path, header=None)
+    return seconds, peak()
+
+
+def race_matrices(path, size):
+    header(f"{size:,} × {size:,} in CSV", "reader", "seconds", "peak MiB")
+    for kind in "0 and 1", "six decimals":
+        apart(write_matrix, path, size, kind)
+        for reader in "sme", "pandas":
+            row(kind, reader, *min(apart(measure_matrix, reader, path) for _ in range(2)))
+
+
+def write_json(path, size, form):
+    edge = '{{"source": {}, "target": {}, "weight": 0.5}}, ' if form == "links" else "[{}, {}], "
+    rng = np.random.default_rng(0)
+    with path.open("w") as file:
+        file.write(f'{{"{form}": [')
+        while file.tell() < size:
+            pairs = rng.integers(10**6, size=(10_000, 2)).tolist()
+            file.write("".join(edge.format(*ends) for ends in pairs))
+        file.write(edge.format(0, 1)[:-2] + "]}")
+
+
+def measure_json(path):
+    resource.setrlimit(resource.RLIMIT_AS, (JSON_CAP, JSON_CAP))
+    seconds, found = timed(with_sme, path)
+    return seconds, peak(), found
+
+
+def race_json(path, size):
+    header(f"{size / 1e6:g} MB of JSON within 2 GB", "seconds", "peak MiB", "nodes, entries")
+    for form in "links", "edges":
+        apart(write_json, path, size, form)
+        row(form, *apart(measure_json, path))
+
+
 def race_starts(path):
     import networkx as nx
 
@@ -103,14 +156,20 @@ def race_starts(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("races", nargs="*", default=[*READERS, "start"])
+    parser.add_argument("races", nargs="*", default=[*READERS, "matrix", "json", "start"])
     parser.add_argument("--lines", type=int, default=10_000_000)
+    parser.add_argument("--rows", type=int, default=5000)
+    parser.add_argument("--json-bytes", type=int, default=245_000_000)
     parser.add_argument("--labels", nargs="+", default=["integer", "text"])
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "edges.txt")
-        if readers := [name for name in given.races if name != "start"]:
+        if readers := [name for name in given.races if name in READERS]:
             race_readers(path, readers, given.lines, given.labels)
+        if "matrix" in given.races:
+            race_matrices(path, given.rows)
+        if "json" in given.races:
+            race_json(path, given.json_bytes)
         if "start" in given.races:
             race_starts(path)
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from sme.core.arrays import FloatArray, Matrix
 from sme.errors import Fix, InputError
 from sme.graphs.edges import Edges, name_edge
-from sme.graphs.labels import Indices
+from sme.graphs.labels import PIECE, Indices
 from sme.graphs.options import Duplicates
 from sme.graphs.sparse import pattern_of, symmetrised, with_values
 from sme.graphs.weights import Unusable, Weights
@@ -125,7 +125,7 @@ def _merge(edges: Edges, *, mirror: bool) -> Merged:
     keys, weights = _in_order(edges, mirror=mirror)
     is_first = np.ones(len(keys), dtype=bool)
     is_first[1:] = keys[1:] != keys[:-1]
-    keys = keys[is_first]
+    keys = keys if is_first.all() else keys[is_first]
     repeats = Repeats(len(is_first) - len(keys))
     if isinstance(weights, Unusable):
         pattern = _assemble(keys, size, np.ones(len(keys), dtype=bool), mirror=mirror)
@@ -150,15 +150,26 @@ def _merge(edges: Edges, *, mirror: bool) -> Merged:
 
 def _in_order(edges: Edges, *, mirror: bool) -> tuple[Keys, Weights]:
     """Sort edges by their place in the flattened matrix: with `mirror`, in its upper triangle."""
-    sources, targets = edges.ends.T
-    keys = np.minimum(sources, targets, dtype=np.int64) if mirror else sources.astype(np.int64)
-    keys *= len(edges.nodes)
-    keys += np.maximum(sources, targets) if mirror else targets
+    size, count = len(edges.nodes), len(edges.ends)
+    keys = np.empty(count, dtype=np.int64)
+    for start in range(0, count, PIECE):
+        ends = edges.ends[start : start + PIECE].T.astype(np.int64, order="C")
+        rows, columns = (ends.min(axis=0), ends.max(axis=0)) if mirror else ends
+        keys[start : start + PIECE] = rows * size + columns
     if isinstance(edges.weights, Unusable):
         keys.sort()
         return keys, edges.weights
-    order = np.argsort(keys)
-    return keys[order], edges.weights[order]
+    if (size * size) << (bits := count.bit_length()) > 2**64:
+        order = np.argsort(keys)
+        return keys[order], edges.weights[order]
+    # With each edge's number in the low bits, a plain sort does it, at a fifth of the time.
+    packed, shift, mask = keys.view(np.uint64), np.uint64(bits), np.uint64(2**bits - 1)
+    packed <<= shift
+    packed |= np.arange(count, dtype=np.uint32)
+    packed.sort()
+    weights = edges.weights[(packed & mask).view(np.int64)]
+    packed >>= shift
+    return keys, weights
 
 
 def _assemble(keys: Keys, size: int, entries: NDArray[Any], *, mirror: bool) -> Any:

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from sme.errors import InputError
 from sme.graphs import Graph, GraphOptions
+from sme.graphs.edges import Edges
+from sme.graphs.merging import merge_arcs
 
 
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
@@ -25,6 +27,14 @@ def test_merging_agrees_with_a_dense_count(rows):
         assert matrix.data.all()
         np.testing.assert_array_equal(matrix.toarray(), expected[np.ix_(graph.nodes, graph.nodes)])
     assert graph.num_edges == np.triu(ones, 1).sum()
+
+
+def test_weights_follow_their_edges_where_a_key_fills_its_bits():
+    size, count = 2**23, 2**18
+    ends = np.random.default_rng(0).integers(size, size=(count, 2))
+    for rows in count - 1, count:  # the last that packs, and the first that does not
+        merged = merge_arcs(Edges("", np.broadcast_to(0, size), ends[:rows], ends[:rows, 1] + 0.5))
+        np.testing.assert_array_equal(merged.largest.data, merged.largest.indices + 0.5)
 
 
 def test_repeats_count_once_unless_their_weights_differ(edges):

@@ -12,7 +12,7 @@ from sme.errors import LimitError
 from sme.graphs.arrow import Strings, one_string, take, to_numpy
 from sme.graphs.labels import Indices
 from sme.graphs.limits import MAX_LINE
-from sme.graphs.read.decoding import as_utf8
+from sme.graphs.read.decoding import as_utf8, count_newlines
 from sme.graphs.read.streams import Source
 
 MAX_CELL_LINES = 100  # how far before a block's end to look for the opening of a quote
@@ -97,7 +97,7 @@ def skip_comments(
 def read_blocks(source: Source, encoding: str) -> Iterator[Block]:
     number = 1
     for content in _whole_rows(source, encoding):
-        count = content.count(b"\n") + 1
+        count = count_newlines(content) + 1
         yield Block(source.name, content, range(number, number + count))
         number += count
 

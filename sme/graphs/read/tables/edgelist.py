@@ -95,7 +95,7 @@ def _read_block(top: Top, layout: Layout, options: GraphOptions, block: Block) -
     ends = (
         [cells[source], cells[target]] if source != target else _split_names(cells[source], lines)
     )
-    if NO_BREAK_SPACE.encode() in block.content:
+    if not block.content.isascii() and NO_BREAK_SPACE.encode() in block.content:
         ends = [pc.replace_substring(end, NO_BREAK_SPACE, " ") for end in ends]
     if not (is_named := _are_filled(ends[0]) & _are_filled(ends[1])).all():
         place = lines.place(int(is_named.argmin()))

@@ -53,9 +53,7 @@ def with_names(
     origin: str, matrix: Matrix, rows: Row | None, columns: Row | None, options: GraphOptions
 ) -> Graph:
     """The graph of a table of numbers, of which the rows, the columns or both may be named."""
-    rows, columns = (
-        x and [name.replace(NO_BREAK_SPACE, " ") for name in x] for x in (rows, columns)
-    )
+    rows, columns = _spaced(rows), _spaced(columns)
     for names in filter(None, (rows, columns)):
         if len({*names} - {""}) < len(names):
             twice = next(name for i, name in enumerate(names) if not name or name in names[:i])
@@ -85,6 +83,10 @@ def with_names(
     apart = options.bipartite or (has_sides and counts(rows) and counts(columns))
     places = np.column_stack(entries.coords)
     return from_labelled(origin, rows, columns, places, entries.data, bipartite=apart)
+
+
+def _spaced(names: Row | None) -> Row | None:
+    return names and [name.replace(NO_BREAK_SPACE, " ") for name in names]
 
 
 def _ends_in_totals(matrix: Any) -> bool:
