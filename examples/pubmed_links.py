@@ -1,8 +1,8 @@
 """Predict PubMed's citations, with and without communicability, beside common neighbours.
 
-A tenth of the links are held out for the test, and a twentieth to choose the epoch. Of the rest, the
-model learns to predict 30% from the other 70%. Every feature is computed from the `edge_index` of
-its own split, which never holds the links that it is asked about.
+A tenth of the links are held out for the test, and a twentieth to choose the epoch. Of the rest,
+the model learns to predict 30% from the other 70%. Every feature is computed from the `edge_index`
+of its own split, which never holds the links that it is asked about.
 """
 
 import argparse
@@ -25,11 +25,13 @@ class Predictor(torch.nn.Module):
 
     def __init__(self, data, feature):
         super().__init__()
-        self.feature, self.encoder = feature, GraphSAGE(data.num_features, WIDTH, num_layers=2)
+        self.feature, self.words = feature, torch.nn.Linear(data.num_features, WIDTH)
+        self.encoder = GraphSAGE(WIDTH, WIDTH, num_layers=2)
         self.decoder = MLP([WIDTH + (data[feature].shape[1] if feature else 0), WIDTH, 1])
 
     def forward(self, graph):
-        sources, targets = self.encoder(graph.x, graph.edge_index)[graph.edge_label_index]
+        embeddings = self.encoder(self.words(graph.x), graph.edge_index)
+        sources, targets = embeddings[graph.edge_label_index]
         columns = [sources * targets, *([graph[self.feature]] if self.feature else [])]
         return self.decoder(torch.cat(columns, dim=1)).ravel()
 
@@ -38,12 +40,15 @@ def split(data, beta):
     """The graphs to train, to validate and to test on, each with its features."""
     parts = RandomLinkSplit(0.05, 0.1, is_undirected=True, disjoint_train_ratio=0.3)(data)
     for part in parts:
-        adjacency = sp.csr_array((np.ones(part.num_edges), part.edge_index), shape=part.size())
+        ends = part.edge_index.numpy()
+        adjacency = sp.csr_array((np.ones(part.num_edges), ends), shape=part.size())
         sources, targets = part.edge_label_index.numpy()
-        assert not adjacency[sources, targets][part.edge_label == 1].any(), "a link has leaked"
+        assert not adjacency[sources, targets][part.edge_label.numpy() == 1].any(), (
+            "a link has leaked"
+        )
         counts = adjacency[sources].multiply(adjacency[targets]).sum(axis=1)
         part.link_common_neighbours = torch.tensor(counts).float().log1p()[:, None]
-        yield AddCommunicability(beta)(part)
+        yield AddCommunicability(beta, edges=False)(part)
 
 
 def auc(scores, graph):

@@ -41,7 +41,7 @@ def at_nodes(operator: Operator, nodes: IntArray, mixes: FloatArray, directed: b
 
 
 def _sample_here(mixes: FloatArray, paired: bool, operator: Operator, probes: Probes) -> FloatArray:
-    size, powers = len(probes.nodes), np.flatnonzero(mixes[:, 1:].any(axis=0)) + 1
+    size, powers = len(probes.nodes), (np.flatnonzero(mixes[:, 1:].any(axis=0)) + 1).tolist()
     found, pairs = np.zeros((len(mixes), size), operator.precision), None
     if paired:
         assert probes.colours is not None
@@ -77,7 +77,8 @@ def _at_nodes_here(
         walk = operator.walk(block)
         if directed:
             own = nodes[block.columns.start : block.columns.stop], np.arange(block.num_columns)
-            signs, dots = operator.pick(walk.current, *own), np.empty((count, block.num_columns))
+            signs = operator.pick(walk.current, *own)
+            dots: FloatArray = np.empty((count, block.num_columns))
             for row in dots:
                 walk.advance(_STEP)
                 row[:] = signs * operator.pick(walk.current, *own)
