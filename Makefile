@@ -43,7 +43,7 @@ test-oldest: $(BIN)/uv driver
 	$(OLDEST_INSTALL) --resolution lowest-direct --editable ".[dask,nvidia,plot]"
 	$(OLDEST_INSTALL) hypothesis pandas pytest
 	.venv-oldest/bin/python --version
-	OPENBLAS_NUM_THREADS=1 .venv-oldest/bin/pytest --quiet $(OLDEST_TESTS)
+	OPENBLAS_NUM_THREADS=1 .venv-oldest/bin/pytest --quiet --disable-warnings $(OLDEST_TESTS)
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check
