@@ -10,7 +10,7 @@ from sme.estimators.budget import Budget
 from sme.estimators.engine import ALL, Estimate
 from sme.estimators.walks.closed import Diagonal
 from sme.estimators.walks.pieces import pieces
-from sme.measures.options import RunOptions
+from sme.measures.shared.options import RunOptions
 from tests.truth import excess_errors
 
 GRAPHS = "power", "pubmed"

@@ -15,7 +15,7 @@ from sme.backends import Probes
 from sme.linalg import chebyshev
 from sme.linalg.pattern.ordering import inverse, local_order
 from sme.linalg.radius import spectral_radius
-from sme.measures.options import RunOptions
+from sme.measures.shared.options import RunOptions
 
 PROBES, TERMS = 1024, 64  # the defaults
 BLOCKS = 16, 32, 128

@@ -20,7 +20,7 @@ from sme.core.progress import Progress
 from sme.estimators.budget import Budget
 from sme.estimators.walks.pieces import pieces
 from sme.estimators.walks.root import Factoring
-from sme.measures.options import RunOptions
+from sme.measures.shared.options import RunOptions
 
 SIZES = 100_000, 1_000_000
 FAMILIES = {

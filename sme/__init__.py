@@ -1,4 +1,4 @@
-"""Functions of large symmetric matrices, estimated from Chebyshev series on random probes."""
+"""Walk measures of large graphs, and functions of large matrices, to a stated accuracy."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -15,18 +15,31 @@ if TYPE_CHECKING:
     from sme.graphs import Graph as Graph
     from sme.graphs import read_graph as read_graph
     from sme.measures.apply import apply as apply
+    from sme.measures.authority_centrality import authority_centrality as authority_centrality
+    from sme.measures.balance import balance as balance
+    from sme.measures.bipartivity import bipartivity as bipartivity
+    from sme.measures.communicability import communicability as communicability
     from sme.measures.diagonal import diagonal as diagonal
     from sme.measures.entries import entries as entries
     from sme.measures.estrada_index import estrada_index as estrada_index
     from sme.measures.features import Features as Features
     from sme.measures.features import node_features as node_features
     from sme.measures.features import random_walk_returns as random_walk_returns
+    from sme.measures.graph_energy import graph_energy as graph_energy
     from sme.measures.heat_trace import heat_trace as heat_trace
+    from sme.measures.hub_centrality import hub_centrality as hub_centrality
+    from sme.measures.katz_centrality import katz_centrality as katz_centrality
+    from sme.measures.natural_connectivity import natural_connectivity as natural_connectivity
+    from sme.measures.related_nodes import related_nodes as related_nodes
+    from sme.measures.resolvent_centrality import resolvent_centrality as resolvent_centrality
     from sme.measures.spectral_distances import spectral_distance as spectral_distance
     from sme.measures.spectral_distances import spectral_distances as spectral_distances
+    from sme.measures.spectral_radius import spectral_radius as spectral_radius
     from sme.measures.spectrogram import spectrogram as spectrogram
     from sme.measures.subgraph_centrality import subgraph_centrality as subgraph_centrality
+    from sme.measures.total_communicability import total_communicability as total_communicability
     from sme.measures.trace import trace as trace
+    from sme.measures.von_neumann_entropy import von_neumann_entropy as von_neumann_entropy
     from sme.results.curves import HeatTrace as HeatTrace
     from sme.results.curves import Spectrogram as Spectrogram
     from sme.results.estimates import Estimate as Estimate

@@ -70,3 +70,21 @@ def test_links(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_recipes(tmp_path):
+    found = run("docs/measures.md")
+    assert [row.node for row in found["drugs"].top()] == ["Aspirin", "Celecoxib", "Metformin"]
+    assert [row.value > 0 for row in found["candidates"].top()] == [True, True, False]
+    assert (found["centralities"].shape, found["flows"].shape) == ((12, 90), (12, 2))
+    assert len((tmp_path / "cohort.csv").read_text().splitlines()) == 13
+    assert found["observed"] > max(found["expected"])
+    slope = 2 * found["ranking"].beta * found["ranking"].values.max()
+    assert slope / 2 < found["loss"] < slope  # the index is convex in the weight
+
+
+def test_the_command_lines_examples():
+    for line in "".join(blocks("docs/interfaces.md", "sh")).splitlines():
+        if line.startswith("sme "):
+            done = execute(COMMAND, *shlex.split(line)[1:])
+            assert done.returncode == 0, done.stderr

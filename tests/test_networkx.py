@@ -7,8 +7,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from sme.measures import registry
+from sme.networkx import describe
+
 THEIR_TESTS = (
     "networkx.algorithms.centrality.tests.test_subgraph",
+    "networkx.algorithms.centrality.tests.test_katz_centrality",
     "networkx.algorithms.tests.test_communicability",
 )
 FUNCTIONS = nx.subgraph_centrality, nx.subgraph_centrality_exp, nx.estrada_index
@@ -85,3 +89,39 @@ def test_importing_networkx_loads_little():
     script = "import sys, networkx; assert not {'numpy', 'pydantic'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
     assert "sme" in nx.subgraph_centrality.__doc__
+
+
+def test_networkx_is_told_of_the_registrys_functions():
+    declared = {name for measure in registry.every() for name in measure.networkx}
+    assert declared == describe()["functions"].keys()
+    assert all("sme" in getattr(nx, name).backends for name in declared)
+
+
+@pytest.mark.parametrize("function", [nx.katz_centrality, nx.katz_centrality_numpy])
+@pytest.mark.parametrize("normalized", [True, False])
+@pytest.mark.parametrize("weight", [None, "cost"])
+def test_katz_with_arcs_weights_and_a_personal_beta(function, normalized, weight):
+    graph = nx.DiGraph(nx.scale_free_graph(60, seed=0))
+    nx.set_edge_attributes(graph, {edge: sum(edge) % 3 for edge in [*graph.edges][::2]}, "cost")
+    options = {
+        "beta": {node: node % 4 for node in graph},
+        "normalized": normalized,
+        "weight": weight,
+    }
+    expected = nx.katz_centrality_numpy(graph, 0.05, **options)
+    assert function(graph, 0.05, backend="sme", **options) == pytest.approx(expected, 1e-7)
+
+
+def test_katz_past_the_largest_alpha_fails_as_in_networkx_or_is_declined():
+    with pytest.raises(nx.PowerIterationFailedConvergence):
+        nx.katz_centrality(nx.complete_graph(20), backend="sme")
+    with pytest.raises(NotImplementedError):
+        nx.katz_centrality_numpy(nx.complete_graph(20), backend="sme")
+
+
+@pytest.mark.parametrize("function", [nx.communicability, nx.communicability_exp])
+@pytest.mark.parametrize("graph", [awkward(), nx.Graph(), nx.empty_graph(1)], ids=len)
+def test_communicability_of_all_pairs(function, graph):
+    expected = nx.communicability_exp(graph) if graph else {}
+    found = function(graph, backend="sme")
+    assert found == {node: pytest.approx(row, 1e-8) for node, row in expected.items()}

@@ -87,3 +87,9 @@ def test_a_node_table_names_the_nodes_of_a_file_that_is_given_without_it(tmp_pat
     export.save(result, tmp_path / "out.csv")
     header, hub, *_ = (tmp_path / "out.csv").read_text().splitlines()
     assert (header.split(",")[-2:], hub.split(",")[-2:]) == (["Id", "rank (node table)"], ["3", ""])
+
+
+def test_graphml_keeps_the_arcs(tmp_path):
+    graph = sme.Graph.from_edges([("a", "b"), ("c", "b")])
+    export.save(sme.hub_centrality(graph), tmp_path / "out.graphml", graph)
+    assert list(nx.read_graphml(tmp_path / "out.graphml").in_edges("b")) == [("a", "b"), ("c", "b")]

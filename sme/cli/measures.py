@@ -14,8 +14,8 @@ from sme.cli.flags import AsJson, Plot, output_format, with_flags
 from sme.errors import InputError
 from sme.graphs import Graph
 from sme.graphs.limits import MAX_DRAWN
-from sme.measures.declaration import Measure
-from sme.measures.options import RunOptions
+from sme.measures.shared.declaration import Measure
+from sme.measures.shared.options import RunOptions
 from sme.results import display
 from sme.results.node_scores import DRAWN_NODES, Centrality
 from sme.results.ranking import PLOTTED_ROWS, Ranking

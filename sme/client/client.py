@@ -18,8 +18,8 @@ from sme.core.options import accepts
 from sme.errors import InputError
 from sme.graphs import GraphLike, GraphOptions
 from sme.measures import registry
-from sme.measures.declaration import Measure, exposed
 from sme.measures.features import FeatureOptions, WalkOptions, feature_arrays
+from sme.measures.shared.declaration import Measure, exposed
 from sme.measures.spectral_distances import Comparable, compute_distances
 from sme.measures.spectrogram import DistanceOptions
 

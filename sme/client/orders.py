@@ -17,9 +17,9 @@ from sme.core.progress import Progress, reporting
 from sme.errors import InputError, LeaveOut
 from sme.graphs import Graph, GraphOptions
 from sme.graphs.sets import side_by_side
-from sme.measures.declaration import Measure
-from sme.measures.network import Network
-from sme.measures.options import RunOptions
+from sme.measures.shared.declaration import Measure
+from sme.measures.shared.network import Network
+from sme.measures.shared.options import RunOptions
 from sme.results.curves import Spectrogram
 
 MAX_SEPARATE = 8  # more graphs than this travel side by side, as one upload

@@ -21,8 +21,8 @@ from sme.energy.traces import WINDOWS_PER_SPAN, Span, Unmeasured, check_pace
 from sme.energy.trials import Job, Outcome, Trial, in_new_process
 from sme.errors import DeviceError, InputError, LeaveOut, SmeError
 from sme.graphs import Graph, GraphLike, as_graph
-from sme.measures.options import OneBeta
-from sme.measures.subgraph_centrality import CentralityOptions
+from sme.measures.shared.options import OneBeta
+from sme.measures.shared.walk_scores import CentralityOptions
 
 # The least length of a repeat: a wall meter gives a sample a second, and a clock needs little.
 METER_SECONDS, SENSOR_SECONDS, CLOCK_SECONDS = 10.0, 2.0, 0.1

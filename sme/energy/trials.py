@@ -22,7 +22,7 @@ from sme.estimators.audit import QUANTILE
 from sme.graphs import Graph
 from sme.measures import registry
 from sme.measures.diagonal import diagonal
-from sme.measures.subgraph_centrality import CentralityOptions
+from sme.measures.shared.walk_scores import CentralityOptions
 
 Method: TypeAlias = Literal["default", "published"]
 Answer = TypeVar("Answer")

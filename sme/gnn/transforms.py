@@ -33,7 +33,7 @@ from sme.measures.features import (
     random_walk_returns,
     summed,
 )
-from sme.measures.options import RunOptions
+from sme.measures.shared.options import RunOptions
 
 UNTHREADED_SIZE = 64  # BLAS starts no threads for such products, and holding it back takes time
 DENSE_SIZE = 300  # up to this many nodes, dense products beat setting up sparse ones

@@ -27,12 +27,12 @@ class Unusable:
     advice: str = "Fix it"
     can_help: bool = False
     has_numbers: bool = False
+    is_absent: bool = False  # the input has nothing that could be weights
 
-    def error(self) -> InputError:
+    def error(self, is_optional: bool = True) -> InputError:
         naming = (" with ", Fix(weight=...)) if self.can_help else ()
-        return InputError(
-            f"{self.cause}. {self.advice}", *naming, ", or leave out ", LeaveOut(weighted=True), "."
-        )
+        without = (", or leave out ", LeaveOut(weighted=True)) if is_optional else ()
+        return InputError(f"{self.cause}. {self.advice}", *naming, *without, ".")
 
 
 Weights = Floats | Unusable
@@ -40,7 +40,8 @@ Weights = Floats | Unusable
 
 def no_weights(origin: str, naming: str | None = None) -> Unusable:
     """`naming` says what the option `weight` could name."""
-    return Unusable(f"{origin}: there are no weights", naming or "Add them", naming is not None)
+    cause = f"{origin}: there are no weights"
+    return Unusable(cause, naming or "Add them", naming is not None, is_absent=naming is None)
 
 
 def checked(values: Floats, locate: Callable[[int], tuple[str, object]]) -> Weights:

@@ -12,9 +12,9 @@ from sme.core.options import Trait
 from sme.errors import InputError
 from sme.estimators import general
 from sme.graphs import Graph
-from sme.measures.declaration import measure
-from sme.measures.named_functions import Chosen, FunctionOptions, Rtol
-from sme.measures.network import Network
+from sme.measures.shared.declaration import measure
+from sme.measures.shared.named_functions import Chosen, FunctionOptions, Rtol
+from sme.measures.shared.network import Network
 from sme.results.estimates import Estimate
 
 

@@ -14,9 +14,9 @@ from sme.estimators.published import published_diagonal
 from sme.linalg import chebyshev
 from sme.linalg.costs import Allowance
 from sme.linalg.interval import fitting_interval
-from sme.measures.declaration import measure
-from sme.measures.named_functions import FunctionOptions
-from sme.measures.network import Network
+from sme.measures.shared.declaration import measure
+from sme.measures.shared.named_functions import FunctionOptions
+from sme.measures.shared.network import Network
 from sme.results.estimates import Estimate
 
 

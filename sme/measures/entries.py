@@ -13,10 +13,10 @@ from sme.core.options import Trait
 from sme.errors import Fix, InputError
 from sme.estimators import general
 from sme.graphs import Graph
-from sme.measures.declaration import measure
-from sme.measures.named_functions import Chosen, FunctionOptions
-from sme.measures.network import Network
-from sme.measures.pairs import as_pairs, rows_of
+from sme.measures.shared.declaration import measure
+from sme.measures.shared.named_functions import Chosen, FunctionOptions
+from sme.measures.shared.network import Network
+from sme.measures.shared.pairs import as_pairs, rows_of
 from sme.results.estimates import Estimate
 
 

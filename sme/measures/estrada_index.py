@@ -1,6 +1,6 @@
 """The Estrada index: the trace of exp(βA)."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,18 +8,16 @@ import numpy as np
 from sme import functions
 from sme.backends.session import Session
 from sme.estimators.general import log_traces
-from sme.measures.declaration import measure
-from sme.measures.network import Network
-from sme.measures.options import Adjacency, Betas, RunOptions, TraceRtol
+from sme.measures.shared.declaration import measure
+from sme.measures.shared.network import Network
+from sme.measures.shared.options import Betas, MatrixOptions, TraceRtol
 from sme.results.scalars import EstradaIndex
 
 
 @dataclass(frozen=True)
-class EstradaOptions(RunOptions):
+class EstradaOptions(MatrixOptions):
     beta: Betas = 1.0
     rtol: TraceRtol = 0.005
-    _: KW_ONLY
-    matrix: Adjacency = "adjacency"
 
 
 @measure("Estrada index", EstradaOptions, EstradaIndex, signed=True, networkx=("estrada_index",))

@@ -21,8 +21,8 @@ from sme.graphs.convert.objects import from_pyg
 from sme.graphs.labels import Labels
 from sme.graphs.sets import side_by_side
 from sme.graphs.weights import Unusable
-from sme.measures.declaration import Measure
-from sme.measures.options import RunOptions
+from sme.measures.shared.declaration import Measure
+from sme.measures.shared.options import RunOptions
 from sme.results import display
 from sme.results.result import WHOLE, Columns, Result, View
 

@@ -13,9 +13,9 @@ from sme.estimators.general.problem import Problem
 from sme.estimators.general.traces import traces_of_graphs
 from sme.graphs.sets import side_by_side
 from sme.graphs.symmetric import graph_matrix, known_bounds
-from sme.measures.declaration import measure
-from sme.measures.network import Network
-from sme.measures.options import RunOptions, TraceRtol
+from sme.measures.shared.declaration import measure
+from sme.measures.shared.network import Network
+from sme.measures.shared.options import RunOptions, TraceRtol
 from sme.results.curves import HeatTrace
 
 NETLSD_TIMES = tuple(np.logspace(-2, 2, 250).tolist())

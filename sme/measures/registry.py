@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sme import measures
 
 if TYPE_CHECKING:
-    from sme.measures.declaration import Measure
+    from sme.measures.shared.declaration import Measure
 
 # The routes and commands that are not the library's name with hyphens.
 _SHORT = {
@@ -16,7 +16,6 @@ _SHORT = {
     "spectral_distances": "compare",
     "node_features": "features",
 }
-_SHARED = "declaration", "named_functions", "network", "options", "pairs", "registry"
 _SHAPES = "nodes", "pairs", "scalar", "curve", "other"
 
 _entered: dict[str, "Measure"] = {}
@@ -61,7 +60,7 @@ def names() -> list[str]:
 @functools.cache
 def _modules() -> list[str]:
     found = pkgutil.iter_modules(measures.__path__)
-    return [module.name for module in found if module.name not in _SHARED]
+    return [module.name for module in found if module.name not in ("registry", "shared")]
 
 
 def _load(module: str) -> Any:

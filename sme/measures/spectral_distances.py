@@ -11,8 +11,8 @@ from sme.errors import Fix, InputError, LimitError
 from sme.estimators.distributions import wasserstein_distances
 from sme.graphs import GraphLike
 from sme.measures import registry
-from sme.measures.declaration import Measure
-from sme.measures.network import Network
+from sme.measures.shared.declaration import Measure
+from sme.measures.shared.network import Network
 from sme.measures.spectrogram import DistanceOptions, SpectrogramOptions
 from sme.results.comparison import Comparison
 from sme.results.curves import Spectrogram

@@ -13,9 +13,9 @@ from sme.estimators.spectra import spectra
 from sme.graphs import Graph
 from sme.graphs.sets import side_by_side
 from sme.graphs.symmetric import MatrixKind, graph_matrix, known_bounds
-from sme.measures.declaration import measure
-from sme.measures.network import Network
-from sme.measures.options import RunOptions
+from sme.measures.shared.declaration import measure
+from sme.measures.shared.network import Network
+from sme.measures.shared.options import RunOptions
 from sme.results.curves import Spectrogram
 
 MAX_BINS = 1000

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from sme.backends.session import Session
 from sme.estimators import general
-from sme.measures.declaration import measure
-from sme.measures.named_functions import FunctionOptions, Rtol
-from sme.measures.network import Network
+from sme.measures.shared.declaration import measure
+from sme.measures.shared.named_functions import FunctionOptions, Rtol
+from sme.measures.shared.network import Network
 from sme.results.estimates import Trace
 
 

@@ -1,18 +1,25 @@
-"""The functions that networkx dispatches to. Other keywords are those of sme's own functions."""
+"""The functions that networkx dispatches to. Other keywords are those of sme's own functions.
 
-from collections.abc import Hashable
+Each measure names the functions that it stands in for. Only those whose arguments differ from the
+measure's are written out here.
+"""
+
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from sme.graphs import Graph, GraphOptions, as_graph
-from sme.linalg.radius import spectral_radius
+from sme.core.options import declared
 from sme.measures import registry
-from sme.measures.estrada_index import EstradaOptions
-from sme.measures.subgraph_centrality import CentralityOptions
+from sme.measures.shared.declaration import Measure
+from sme.measures.shared.options import MIN_RTOL
+from sme.networkx import katz
+from sme.networkx.calls import compute, forget_conversion
+from sme.results.result import exp
 
 WORTHWHILE_NODES = 1000  # below this, networkx's dense solver takes a fraction of a second
+MAX_ALL_PAIRS = 4096  # nodes; the dicts of all their pairs take over 1 GB
 
 
 class Backend:
@@ -36,41 +43,50 @@ class Backend:
     def subgraph_centrality(
         G: Any, *, normalized: bool = False, **keywords: Any
     ) -> dict[Hashable, float]:
-        options = CentralityOptions(**keywords)
-        graph = _convert(G, options)
-        logs = (result := registry.find("centrality").call(graph, options)).log_values
+        graph, result = compute(registry.find("centrality"), G, keywords)
+        logs = result.log_values
         if normalized:
-            with options.session() as session:
-                logs = logs - result.beta * spectral_radius(graph.matrix(options), session)
-        with np.errstate(over="ignore"):
-            return dict(zip(G, np.exp(logs).tolist(), strict=True))
+            radius = registry.find("spectral-radius")
+            names = {option.name for option in declared(radius.options)} - {"rtol"}
+            options = radius.options(**{name: keywords[name] for name in names & keywords.keys()})
+            logs = logs - result.beta * radius.call(graph, options).value
+        return dict(zip(result.nodes.tolist(), exp(logs).tolist(), strict=True))
 
     subgraph_centrality_exp = subgraph_centrality
 
+    katz_centrality = staticmethod(katz.katz_centrality)
+    katz_centrality_numpy = staticmethod(katz.katz_centrality_numpy)
+
     @staticmethod
-    def estrada_index(G: Any, **keywords: Any) -> Any:
-        options = EstradaOptions(**keywords)
-        return np.asarray(
-            registry.find("estrada-index").call(_convert(G, options), options).value
-        ).tolist()
+    def communicability(G: Any, **keywords: Any) -> dict[Hashable, dict[Hashable, float]]:
+        if len(G) > MAX_ALL_PAIRS:
+            raise NotImplementedError(
+                f"All pairs of more than {MAX_ALL_PAIRS:,} nodes are too many for dicts. "
+                "sme.communicability takes the edges, or the pairs that you choose."
+            )
+        nodes, pairs = list(G), np.triu_indices(len(G))
+        keywords = {"rtol": MIN_RTOL} | keywords | {"pairs": np.column_stack(pairs)}
+        forget_conversion(G)
+        numbered = nx.convert_node_labels_to_integers(G)
+        values = compute(registry.find("communicability"), numbered, keywords)[1].values
+        table = np.zeros((len(nodes), len(nodes)))
+        table[pairs] = table.T[pairs] = values
+        rows = (dict(zip(nodes, row.tolist(), strict=True)) for row in table)
+        return dict(zip(nodes, rows, strict=True))
+
+    communicability_exp = communicability
 
 
-def _convert(source: Any, options: GraphOptions) -> Graph:
-    for kind, applies in ("directed", source.is_directed()), ("multigraph", source.is_multigraph()):
-        if applies:
-            raise nx.NetworkXNotImplemented(f"not implemented for {kind} type")
-    # networkx would warn on the next call that its cached "conversion" may be stale.
-    (getattr(source, "__networkx_cache__", None) or {}).get("backends", {}).pop("sme", None)
-    # networkx ignores weights here, except that an edge of weight 0 is none.
-    zeros = [(u, v) for u, v, weight in source.edges(data="weight") if _is_zero(weight)]
-    if zeros and not options.weighted:
-        source = nx.restricted_view(source, [], zeros)
-    return as_graph(source, options)
+def _function(measure: Measure) -> Callable[..., Any]:
+    def function(G: Any, **keywords: Any) -> Any:
+        found = compute(measure, G, keywords)[1]
+        is_scalar = found.shape_name == "scalar"
+        return np.asarray(found.value).tolist() if is_scalar else found.to_dict()
+
+    return function
 
 
-def _is_zero(weight: Any) -> bool:
-    """networkx converts weights to floats, also those that are text."""
-    try:
-        return weight is not None and float(weight) == 0
-    except (TypeError, ValueError, OverflowError):
-        return False
+for _measure in registry.every():
+    for _name in _measure.networkx:
+        if not hasattr(Backend, _name):
+            setattr(Backend, _name, staticmethod(_function(_measure)))

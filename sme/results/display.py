@@ -43,7 +43,10 @@ def table(columns: Mapping[str, Any], left: Collection[str] | None = None) -> st
     """Line up columns under their names. By default, those that hold objects stand to the left."""
     if left is None:
         left = [name for name, column in columns.items() if column.dtype == object]
-    cells = [[harmless(name), *map(_cell, column)] for name, column in columns.items()]
+    cells = [
+        [harmless(name), *(_cell(value, 2 if name == "stderr" else 7) for value in column)]
+        for name, column in columns.items()
+    ]
     places = (place for place, name in enumerate(columns) if name in left)
     return align(list(zip(*cells, strict=True)), *places)
 
@@ -52,10 +55,10 @@ def stacked(tables: Sequence[Mapping[str, NDArray[Any]]]) -> dict[str, NDArray[A
     return {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, digits: int) -> str:
     if value is None or value != value:
         return ""
-    return f"{value:.7g}" if isinstance(value, float | np.floating) else harmless(value)
+    return f"{value:.{digits}g}" if isinstance(value, float | np.floating) else harmless(value)
 
 
 def marked(text: object, is_settled: bool) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Scalar(Result):
-    """A number with its standard error, which is 0 if there is no sampling error."""
+    """A number with its standard error, which is that of rounding if nothing was sampled."""
 
     shape_name = "scalar"
 

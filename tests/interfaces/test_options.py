@@ -5,7 +5,7 @@ import re
 
 import sme
 from sme.core.options import declared
-from sme.measures.subgraph_centrality import CentralityOptions
+from sme.measures.shared.walk_scores import CentralityOptions
 
 DEFAULTS = {option.name: option.default for option in declared(CentralityOptions)}
 

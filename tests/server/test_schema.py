@@ -30,7 +30,7 @@ def test_schemathesis_finds_nothing(tmp_path):
 def test_each_answer_has_the_fields_that_its_schema_names(server):
     schema = server.http.get("/openapi.json").json()
     graph = server.store("a b\nb c\n")
-    needs = {"node": "a", "function": "exp", "pairs": "0,1", "vectors": "1,2,3"}
+    needs = {"node": "a", "function": "exp", "pairs": "a,b", "vectors": "1,2,3"}
     for measure in server.http.get("/v1/measures").json():
         route = f"/v1/{measure['name']}"
         answer = schema["paths"][route]["post"]["responses"]["200"]["content"]["application/json"]

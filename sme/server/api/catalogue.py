@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from sme.core.options import Option, Trait, declared
 from sme.graphs import GraphOptions
 from sme.measures import registry
-from sme.measures.declaration import Arcs
-from sme.measures.options import RunOptions
+from sme.measures.shared.declaration import Arcs
+from sme.measures.shared.options import RunOptions
 from sme.results.result import Shape
 from sme.server.work import keys
 

@@ -13,7 +13,7 @@ from sme.core.options import Options, Trait, declared
 from sme.errors import InputError
 from sme.graphs import GraphOptions
 from sme.measures import registry
-from sme.measures.declaration import Measure
+from sme.measures.shared.declaration import Measure
 from sme.measures.spectral_distances import MAX_COMPARED
 from sme.results.ranking import Ranking
 from sme.server.api import schemas, uploads, waiting

@@ -133,3 +133,19 @@ class RunOptions(GraphOptions):
             raise InputError('cluster= needs Dask. Install sme\'s extra "dask".') from error
         local = open_backend(None, self.memory, progress)
         return ClusterBackend(self.cluster, local, self.device, self.memory)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatrixOptions(RunOptions):
+    matrix: Adjacency = "adjacency"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeOptions(MatrixOptions):
+    among: Among = None
+
+
+@dataclass(frozen=True)
+class WalkTraceOptions(MatrixOptions):
+    beta: Beta = 1.0
+    rtol: TraceRtol = 0.005

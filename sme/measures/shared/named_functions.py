@@ -19,8 +19,8 @@ from sme.backends.session import Session
 from sme.core.arrays import FloatArray, Function, Interval
 from sme.errors import Fix, InputError, LeaveOut, Setting
 from sme.estimators.general import Entries
-from sme.measures.network import Network
-from sme.measures.options import MIN_RTOL, RunOptions
+from sme.measures.shared.network import Network
+from sme.measures.shared.options import MIN_RTOL, RunOptions
 from sme.results.estimates import Estimate
 
 MAX_FUNCTIONS = 1024

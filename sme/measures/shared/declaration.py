@@ -17,8 +17,8 @@ from sme.graphs import Graph, GraphLike, NegativeWeightError, OneWayError
 from sme.graphs.sets import for_each
 from sme.graphs.symmetric import as_is, as_square, as_symmetric
 from sme.measures import registry
-from sme.measures.network import Network
-from sme.measures.options import RunOptions
+from sme.measures.shared.network import Network
+from sme.measures.shared.options import RunOptions
 from sme.results.comparison import Comparison
 from sme.results.result import Result
 
@@ -37,6 +37,7 @@ class Measure:
         formula: From networks and options to a result for each network and each β, in that order.
         arcs: Whether it takes one-way arcs. "always" takes an unmarked edge list as arcs too.
         signed: Whether it takes negative weights.
+        weighted: Whether it uses the weights without being asked.
         subject: "matrix" takes a symmetric matrix as it is, and no list of them.
         networkx: The functions of networkx that it stands in for.
     """
@@ -49,6 +50,7 @@ class Measure:
     formula: Callable[[list[Network], Any], list[Any]]
     arcs: Arcs = "never"
     signed: bool = False
+    weighted: bool = False
     subject: Literal["graph", "matrix"] = "graph"
     networkx: tuple[str, ...] = ()
 
@@ -86,6 +88,10 @@ class Measure:
         if self.subject == "matrix":
             matrix = as_symmetric(graph, options)
             return Network(graph, matrix, graph.summary(as_is(graph, options)), self.title)
+        if self.weighted and options.weighted is None:
+            if (fault := graph.notes.fault) and not fault.is_absent:
+                raise fault.error(is_optional=False)
+            options = replace(options, weighted=not fault)
         if self.arcs == "always":
             options = replace(options, directed=not options.undirected)
         kind: Any = getattr(options, "matrix", "adjacency")

@@ -1,0 +1,1 @@
+"""What the measures share: how one is declared, its view of a graph, and common options."""
