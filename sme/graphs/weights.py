@@ -27,7 +27,7 @@ class Unusable:
     advice: str = "Fix it"
     can_help: bool = False
     has_numbers: bool = False
-    is_absent: bool = False  # the input has nothing that could be weights
+    is_absent: bool = False  # as opposed to bad
 
     def error(self, is_optional: bool = True) -> InputError:
         naming = (" with ", Fix(weight=...)) if self.can_help else ()
@@ -41,7 +41,7 @@ Weights = Floats | Unusable
 def no_weights(origin: str, naming: str | None = None) -> Unusable:
     """`naming` says what the option `weight` could name."""
     cause = f"{origin}: there are no weights"
-    return Unusable(cause, naming or "Add them", naming is not None, is_absent=naming is None)
+    return Unusable(cause, naming or "Add them", naming is not None, is_absent=True)
 
 
 def checked(values: Floats, locate: Callable[[int], tuple[str, object]]) -> Weights:

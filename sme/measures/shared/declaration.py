@@ -89,9 +89,7 @@ class Measure:
             matrix = as_symmetric(graph, options)
             return Network(graph, matrix, graph.summary(as_is(graph, options)), self.title)
         if self.weighted and options.weighted is None:
-            if (fault := graph.notes.fault) and not fault.is_absent:
-                raise fault.error(is_optional=False)
-            options = replace(options, weighted=not fault)
+            options = replace(options, weighted=_has_weights(graph))
         if self.arcs == "always":
             options = replace(options, directed=not options.undirected)
         kind: Any = getattr(options, "matrix", "adjacency")
@@ -132,6 +130,14 @@ class Measure:
             Entry(result, [graphs[place]], names[place] if len(graphs) > 1 else None)
             for result, place in zip(results, places, strict=True)
         ]
+
+
+def _has_weights(graph: Graph) -> bool:
+    """Where some other column or attribute may hold them, ask rather than count each edge as 1."""
+    fault, columns = graph.notes.fault, graph.notes.columns
+    if fault and not (fault.is_absent and (len(columns) == 2 if columns else not fault.can_help)):
+        raise fault.error(is_optional=False)
+    return not fault
 
 
 def _among(graph: Graph, among: Any) -> IntArray | None:
