@@ -1,6 +1,6 @@
 """Race the readers: a long edge list, a large matrix, long JSON, and the command on a small file.
 
-python -m bench.reading [sme] [pandas] [networkx] [matrix] [json] [start] [--lines N] [--labels integer|text]
+python -m bench.reading [sme] [pandas] [networkx] [matrix] [json] [start] [--lines N]
 """
 
 import argparse
