@@ -106,7 +106,7 @@ class step(Smooth):
             raise InputError(f"width={self.width!r} is not allowed: it should be greater than 0.")
 
     def __call__(self, x: FloatArray) -> FloatArray:
-        return ndtr((x - self.threshold) / self.width)
+        return np.asarray(ndtr((x - self.threshold) / self.width))
 
 
 def named(function: Function) -> Function:

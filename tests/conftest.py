@@ -9,6 +9,7 @@ from sme.backends.opencl.backend import OpenCLBackend
 from sme.backends.opencl.drivers import find_devices
 from sme.backends.opencl.layout import CPU, GPU
 from sme.core.progress import Progress
+from sme.measures.options import RunOptions
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -51,3 +52,9 @@ def backend(request, opencl_device, layout):
 @pytest.fixture
 def reference():
     return open_backend("scipy", None, Progress())
+
+
+@pytest.fixture
+def session():
+    with RunOptions().session() as opened:
+        yield opened

@@ -1,5 +1,6 @@
 """Reference values, by methods that share nothing with the product."""
 
+import itertools
 import math
 from pathlib import Path
 
@@ -13,7 +14,17 @@ SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
 def adjacency(graph, weight=None):
-    return nx.to_scipy_sparse_array(graph, weight=weight, dtype=float, format="csr")
+    """With 32-bit indices, as the estimators take it."""
+    matrix = nx.to_scipy_sparse_array(graph, weight=weight, dtype=float, format="csr")
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return matrix
+
+
+def with_spectrum(values, seed=0):
+    """A dense symmetric matrix with these eigenvalues, as CSR, and its eigenvectors."""
+    basis = np.linalg.qr(np.random.default_rng(seed).normal(size=(len(values),) * 2))[0]
+    dense = (basis * values) @ basis.T
+    return sp.csr_array((dense + dense.T) / 2), basis
 
 
 def dense_function(matrix, function):
@@ -40,6 +51,63 @@ def log_excess(matrix, beta):
         excess = excess @ excess.T + 2 * excess
     with np.errstate(divide="ignore"):
         return np.log(excess.diagonal())
+
+
+def walk_sums(matrix, f):
+    """exp, sinh, cosh or the resolvent of a non-negative matrix, with each entry to its own digits.
+
+    The series is taken for a small argument and then doubled, and nothing is ever subtracted.
+    """
+    identity, name = np.eye(size := matrix.shape[0]), type(f).__name__
+    if name == "resolvent":
+        power, total = f.alpha * matrix.toarray(), identity
+        while power.any() and not (power <= 1e-17 * total).all():
+            total, power = total + total @ power, power @ power
+            power[power < 1e-150] = 0  # subnormal products are slow
+        return total
+    doublings = math.ceil(math.log2(f.beta * matrix.sum(axis=1).max() + min(size, 128)))
+    small, term, parts = matrix * (f.beta / 2**doublings), identity, [identity, 0]
+    for k in range(1, 18):
+        term = small @ term / k
+        parts[k % 2] = parts[k % 2] + term
+    even, odd = parts if name != "exp" else (sum(parts), None)
+    for _ in range(doublings):
+        for part in even, even if odd is None else odd:
+            part[part < 1e-150] = 0
+        even, odd = (
+            (even @ even.T, None) if odd is None else (even @ even.T + odd @ odd.T, 2 * even @ odd)
+        )
+    return odd if name == "sinh" else even
+
+
+def taylor(matrix, vectors, odd=False):
+    """exp(A) or sinh(A) times non-negative vectors, summed until no entry changes."""
+    term, parts = vectors, [vectors.copy(), 0 * vectors]
+    for k in itertools.count(1):
+        term = matrix @ term / k
+        parts[k % 2] += term
+        if (term <= 1e-13 * parts[k % 2] + 1e-250).all():
+            break
+    return parts[1] if odd else sum(parts)
+
+
+def jacobi(dense):
+    """The eigenpairs of a small matrix in extended precision, by rotations from LAPACK's."""
+    basis = np.linalg.eigh(dense)[1].astype(np.longdouble)
+    basis = basis @ (1.5 * np.eye(len(dense)) - basis.T @ basis / 2)
+    rotated = basis.T @ dense @ basis
+    for _ in range(3):
+        for i, j in zip(*np.triu_indices(len(dense), 1), strict=True):
+            if abs(rotated[i, j]) > 1e-21 * np.abs(dense).max():
+                angle = np.arctan2(2 * rotated[i, j], abs(gap := rotated[j, j] - rotated[i, i])) / 2
+                cos, sin = np.cos(angle), np.sin(angle) * (1 if gap >= 0 else -1)
+                rotation, both = np.array([[cos, sin], [-sin, cos]]), [i, j]
+                rotated[:, both], basis[:, both] = (
+                    rotated[:, both] @ rotation,
+                    basis[:, both] @ rotation,
+                )
+                rotated[both] = rotation.T @ rotated[both]
+    return rotated.diagonal().copy(), basis
 
 
 def log_values_at(matrix, beta, nodes, dtype=np.longdouble):

@@ -20,6 +20,7 @@ EXACT_SERIES, EXACT_ROUNDING = 0.4, 0.6
 # Where a function changes sign, a value may be 0. It is then held to rtol times a share of its own
 # rows' scale, which is the diagonal of |f|(A) there. A trace is held to a share of Σ|f(λ)|.
 SAMPLED_FLOOR, EXACT_FLOOR, PRODUCT_FLOOR, TRACE_FLOOR = 0.1, 1e-6, 1e-4, 0.1
+PRODUCT_ENTRY = 1e-3  # where rounding keeps an entry of a product from rtol, it must meet this
 
 
 @dataclass(frozen=True)

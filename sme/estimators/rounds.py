@@ -58,8 +58,11 @@ class Rounds:
 
     def for_tolerance(self, errors: FloatArray, rtol: float, exact_columns: int) -> int | None:
         """The size of the next round, from the audited errors. None if exact is cheaper."""
-        used, error = self.num_probes, float(np.quantile(errors, QUANTILE, axis=-1).max())
-        shortfall = AUDIT_MARGIN * error / rtol
+        used, error = (
+            self.num_probes,
+            float(np.quantile(errors, QUANTILE, axis=-1, method="higher").max()),
+        )
+        shortfall = AUDIT_MARGIN * min(error, 1e6) / rtol
         power = ERROR_POWER if used > PILOT else 0.5
         count = math.ceil(used * np.clip(shortfall ** (1 / power), 1, MAX_GROWTH) / 64) * 64
         if exact_columns <= MAX_PROBES:

@@ -48,7 +48,7 @@ def settle_top(scores: FloatArray, parts: list[Part], count: int) -> int:
             is_leader[:], cut_off = False, level  # the estimates above it tie with it
         spent = 0.0
         for index, part in enumerate(parts):
-            own = (array[part.places] for array in (scores - cut_off, margins, is_leader))
+            own = scores[part.places] - cut_off, margins[part.places], is_leader[part.places]
             allowed[index] -= (cost := _refine(part.estimate, *own, allowed[index]))
             spent += cost
         if not spent:

@@ -49,7 +49,9 @@ def gershgorin(matrix: Matrix) -> Interval:
         counts = np.diff(matrix.indptr)
         sizes = with_entries(matrix, np.abs(matrix.data))
         for weights in np.ones(len(counts)), np.sqrt(np.maximum(counts - 1, 1)):
-            if (sizes @ weights <= 2 * centres * weights * (1 + row_rounding(counts))).all():
+            if (
+                np.asarray(sizes @ weights) <= 2 * centres * weights * (1 + row_rounding(counts))
+            ).all():
                 return 0.0, min(high, 2 * float(centres.max()))
     return low, high
 
@@ -104,7 +106,7 @@ def _replayed(
     matrix: Matrix, session: Session, seed: int | None, known: Interval
 ) -> Iterator[Bracket]:
     """Give the brackets of earlier calls again, and run the iteration only for tighter ones."""
-    key = "brackets", seed, known, session.backend.name, session.precision
+    key = "brackets", seed, known, session.backend.name, session.precision is np.float32
     seen: dict[int, Bracket] = remembered(matrix, key, dict)
     yield from (earlier := list(seen.values()))
     for bracket in _iterate(matrix, session, seed, known):

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sme.core.arrays import FloatArray, Function
+from sme.core.arrays import BoolArray, FloatArray, Function
 from sme.errors import InputError
 from sme.linalg import chebyshev
 from sme.linalg.bounds import row_rounding
@@ -87,7 +87,7 @@ class MatrixFunction:
         return self._row_means(np.abs(self._weights))
 
     def row_norms(self) -> FloatArray:
-        return self._unit * np.sqrt(self._row_means(self._sizes**2))
+        return np.asarray(self._unit * np.sqrt(self._row_means(self._sizes**2)))
 
     def row_errors(self) -> FloatArray:
         """Entry (i, j) is off by at most the sum of these at i and j."""
@@ -96,7 +96,7 @@ class MatrixFunction:
         hidden = self._rounding * errors.max(axis=1, keepdims=True)
         with np.errstate(invalid="ignore"):
             found = np.sqrt(self._row_means(errors**2)) + hidden
-        return self._unit * np.where(np.isnan(found), np.inf, found)
+        return np.asarray(self._unit * np.where(np.isnan(found), np.inf, found))
 
     def _row_means(self, numbers: FloatArray) -> FloatArray:
         return np.asarray(np.einsum("bik,bik,bk->bi", self._basis, self._basis, numbers))
@@ -123,7 +123,7 @@ def _rounding(size: int) -> float:
     return float(np.finfo(float).eps * (2 + size**0.5)) if size > 1 else 0.0
 
 
-def _is_laplacian(dense: FloatArray) -> FloatArray:
+def _is_laplacian(dense: FloatArray) -> BoolArray:
     """Whether each row sums to 0 with only its diagonal entry positive."""
     size, diagonal = dense.shape[-1], dense.diagonal(axis1=1, axis2=2)
     found = (np.abs(dense.sum(axis=2)) <= row_rounding(size) * diagonal).all(axis=1)

@@ -27,6 +27,7 @@ class Expansion:
     coefficients: FloatArray
     units: FloatArray  # the largest |f|: the blocks leave it out, and so stay in range
     errors: FloatArray
+    least_errors: FloatArray  # what rounding would leave of them
     least: FloatArray  # the smallest |f|
     precision: Precision
 
@@ -93,7 +94,9 @@ class Expander:
             single = in_range and (rounding[np.float32] <= tolerances).all()
             precision = self.session.precision or (np.float32 if single else np.float64)
             errors = (tolerances + rounding[precision]) * units
-            expansion = Expansion(self.interval, coefficients, units, errors, least, precision)
+            expansion = Expansion(
+                self.interval, coefficients, units, errors, 2 * floor * units, least, precision
+            )
             allowed = wanted(expansion)
             if ((errors <= allowed) | (tolerances <= floor)).all():
                 return expansion

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import scipy  # which loads its sparse solvers on first use
+from numpy.typing import NDArray
 from scipy.sparse import block_array, csc_array, csr_array, eye_array
 
 from sme.backends.session import Session
@@ -62,8 +63,8 @@ def bipartite_cover(matrix: Matrix) -> Matrix:
     def build() -> Matrix:
         size, (indptr, indices) = matrix.shape[0], (matrix.indptr, matrix.indices)
         upper = csr_array((matrix.data, indices + size, indptr), shape=(size, 2 * size))
-        lower = matrix.T.tocsr()
-        lower.resize((size, 2 * size))
+        back = matrix.T.tocsr()
+        lower = csr_array((back.data, back.indices, back.indptr), shape=upper.shape)
         return csr_array(block_array([[upper], [lower]], format="csr"))
 
     return remembered(matrix, "bipartite cover", build)
@@ -117,7 +118,7 @@ def _of_strong_component(matrix: Matrix, rtol: float) -> float:
     return float(np.abs(np.linalg.eigvals(matrix.toarray())).max())
 
 
-def _is_perron_vector(vector: FloatArray) -> bool:
+def _is_perron_vector(vector: NDArray[np.complex128]) -> bool:
     return bool(abs(vector.sum()) > (1 - 1e-6) * np.abs(vector).sum())
 
 

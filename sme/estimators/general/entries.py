@@ -72,7 +72,7 @@ def _floors(problem: Problem, scales: FloatArray, rounding: FloatArray, share: f
     """This share of the scales, or up to that of sampled values where rounding needs more."""
     if problem.atol is not None:
         return np.full(scales.shape, problem.atol / problem.rtol)
-    return np.clip(4 * rounding / problem.rtol, share * scales, SAMPLED_FLOOR * scales)
+    return np.asarray(np.clip(4 * rounding / problem.rtol, share * scales, SAMPLED_FLOOR * scales))
 
 
 def _from_eigenpairs(
@@ -155,7 +155,7 @@ class SeriesEntries:
             first, stop = probes.columns.start, probes.columns.stop
             inside = np.flatnonzero((first <= places) & (places < stop))
             rows, columns = self._rows[items[inside]], places[inside] - first
-            signs = probes.to_sparse().sum(axis=0)[columns]
+            signs: FloatArray = probes.to_sparse().sum(axis=0)[columns]
             for index, block in enumerate(series.apply(operator, probes)):
                 if self._is_square[index]:
                     found[index, inside] = operator.column_squares(block)[columns]
@@ -172,7 +172,7 @@ class SeriesEntries:
 
     @property
     def _is_square(self) -> BoolArray:
-        return self._squared & self._is_diagonal
+        return np.asarray(self._squared & self._is_diagonal)
 
     def _try(self, series: Expansion) -> FloatArray:
         """Find the rows' scales, and return the error that each series may have.

@@ -53,12 +53,11 @@ def traces_of_graphs(problem: Problem, sizes: Sequence[int]) -> list[Traces]:
             sampled[graph].append(found)
 
         list(problem.by_route(components, labels, False, dense, series))
-    return [_total(problem, *exact[:, graph], sampled[graph]) for graph in range(count)]
+    return [_total(problem, exact[:, graph], sampled[graph]) for graph in range(count)]
 
 
-def _total(
-    problem: Problem, sums: FloatArray, sizes: FloatArray, rounding: FloatArray, parts: list[Traces]
-) -> Traces:
+def _total(problem: Problem, exact: FloatArray, parts: list[Traces]) -> Traces:
+    sums, sizes, rounding = exact
     values, stderr = sums + sum(part.values for part in parts), rounding / SIGMAS
     floors = TRACE_FLOOR * sizes if problem.atol is None else problem.atol / problem.rtol
     larger = np.maximum if problem.atol is None else np.add

@@ -131,7 +131,7 @@ class _Columns:
         piece, session = self.piece, self.session
         rows, columns = (side[items] for side in self.pairs)
         nodes, places = np.unique(columns, return_inverse=True)
-        firsts = np.cumsum(sizes := piece.components.sizes[piece.labels]) - sizes
+        firsts = np.cumsum(counts := piece.components.sizes[piece.labels]) - counts
         own_firsts = firsts[np.searchsorted(firsts, nodes, side="right") - 1]
         colours = np.full(piece.matrix.shape[0], -1, np.int32)
         colours[nodes] = np.arange(len(nodes)) - np.searchsorted(nodes, own_firsts)

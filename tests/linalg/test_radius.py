@@ -1,0 +1,40 @@
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from sme.linalg.radius import largest_singular_value, spectral_radius
+from tests.truth import adjacency
+
+
+def cycle(weights):
+    size = len(weights)
+    return sp.csr_array((weights, (np.arange(size), np.roll(np.arange(size), -1))))
+
+
+@pytest.mark.parametrize("size", [2, 50, 3000])
+def test_a_weighted_cycle_has_the_geometric_mean(size, session):
+    weights = np.random.default_rng(0).lognormal(0, 1, size)
+    found = spectral_radius(cycle(weights), session, symmetric=False)
+    assert found == pytest.approx(np.exp(np.log(weights).mean()), rel=1e-8)
+
+
+@pytest.mark.parametrize("size", [60, 1500])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_random_arcs(size, sign, session):
+    matrix = adjacency(nx.gnm_random_graph(size, 3 * size, 0, directed=True))
+    matrix.data[::7] *= sign
+    radius = np.abs(np.linalg.eigvals(matrix.toarray())).max()
+    assert spectral_radius(matrix, session, symmetric=False) == pytest.approx(radius, rel=1e-8)
+    singular = np.linalg.norm(matrix.toarray(), 2)
+    assert largest_singular_value(matrix, session) == pytest.approx(singular, rel=1e-8)
+
+
+def test_an_acyclic_graph_has_none(session):
+    assert spectral_radius(sp.csr_array(np.tri(30, k=-1)), session, symmetric=False) == 0
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_path(sign, session):
+    found = spectral_radius(sign * adjacency(nx.path_graph(400)), session)
+    assert found == pytest.approx(2 * np.cos(np.pi / 401), rel=1e-8)
