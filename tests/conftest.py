@@ -9,7 +9,7 @@ from sme.backends.opencl.backend import OpenCLBackend
 from sme.backends.opencl.drivers import find_devices
 from sme.backends.opencl.layout import CPU, GPU
 from sme.core.progress import Progress
-from sme.measures.options import RunOptions
+from sme.measures.shared.options import RunOptions
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

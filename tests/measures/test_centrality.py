@@ -199,6 +199,8 @@ def test_the_note_on_eigenvector_centrality():
     graph = nx.gnp_random_graph(1500, 0.05, 0)
     assert "which is 0.026" in sme.subgraph_centrality(graph).notes[0]
     assert not sme.subgraph_centrality(graph, 0.026).notes
+    assert sme.subgraph_centrality(nx.gnp_random_graph(80, 0.5, 0)).notes
+    assert not sme.subgraph_centrality(nx.lollipop_graph(40, 100)).notes
 
 
 def test_a_graph_that_one_eigenvector_decides_needs_no_series():

@@ -15,12 +15,12 @@ from sme.backends import Probes
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.core.memo import remembered
-from sme.estimators.budget import TO_ROUNDING, Budget
+from sme.estimators.budget import EXACT, TO_ROUNDING, Budget
 from sme.estimators.engine import ALL, Estimate, Items, estimate_audited
 from sme.estimators.products import RowProducts
 from sme.estimators.rounds import noise_factor
 from sme.estimators.top import Part, settle_top
-from sme.estimators.walks.integrand import WalkIntegrand
+from sme.estimators.walks.integrand import DOMINANT_GROWTH, WalkIntegrand
 from sme.estimators.walks.pieces import Piece, pieces
 from sme.estimators.walks.root import Form
 from sme.linalg import costs, squaring
@@ -28,6 +28,7 @@ from sme.linalg.costs import DENSE_SIZE, Route
 from sme.linalg.pattern.components import places_in
 from sme.linalg.pattern.rows import loops, row_sums
 from sme.linalg.pattern.triangles import cube_diagonal
+from sme.linalg.radius import radius_bounds
 from sme.linalg.taylor import LOG_2, WalkFunction
 
 # From the places of some rows in the result and their log excesses, to their log scores. The
@@ -73,6 +74,7 @@ def closed_walks(
             error, dominated = max(error, solved.error), dominated + diagonal.num_dominated
         else:
             logs[own[rows]], error = solved[0][rows], max(error, solved[1])
+            dominated += _count_dominated(piece, solved[0], rows, session)
     logs = scoring(np.arange(len(logs)), logs)
     certain_top = settle_top(logs, parts, top)
     probes = max((part.estimate.rounds.num_probes for part in parts), default=0)
@@ -212,6 +214,15 @@ def _scores(
     scoring: Scoring, places: IntArray, diagonal: Diagonal, estimate: Estimate
 ) -> FloatArray:
     return scoring(places, diagonal.logs(estimate.values))
+
+
+def _count_dominated(piece: Piece, logs: FloatArray, rows: Items, session: Session) -> int:
+    """Among exact values: no node owes more to the other eigenvectors than the trace does."""
+    if not isinstance(piece.f, functions.exp) or piece.growth <= DOMINANT_GROWTH:
+        return 0
+    leading = piece.f.beta * radius_bounds(piece.matrix, session, 1e-10)[0]
+    shares = np.exp(np.logaddexp(0, logs) - leading)
+    return int(np.count_nonzero(EXACT * shares[rows] > shares.sum() - 1 + 10 * TO_ROUNDING))
 
 
 def _dense_cost(piece: Piece) -> float:
