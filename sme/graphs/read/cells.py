@@ -75,7 +75,9 @@ def split(lines: Lines, separator: str) -> Table:
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(text))
     else:
         rows = pc.split_pattern(text, separator)
-    cells = rows.values if separator == WHITESPACE else pc.utf8_trim_whitespace(rows.values)
+    cells = rows.values
+    if separator != WHITESPACE and may_have_spaces(lines.content, separator):
+        cells = pc.utf8_trim_whitespace(cells)
     if lines.has('"'):
         if matches(cells, r'"[^"]*"|[^"]*').all():  # no quotes hold a separator or a quote
             cells = pc.replace_substring(cells, '"', "")
@@ -83,6 +85,10 @@ def split(lines: Lines, separator: str) -> Table:
             lines, rows = _split_quoted(Lines(lines.name, text, lines.numbers), separator)
             cells = rows.values
     return Table(lines, cells, to_numpy(rows.offsets))
+
+
+def may_have_spaces(content: bytes, separator: str) -> bool:
+    return not content.isascii() or any(gap.encode() in content for gap in {*" \t"} - {separator})
 
 
 def _split_quoted(lines: Lines, separator: str) -> tuple[Lines, Strings]:

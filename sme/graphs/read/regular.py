@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from sme.graphs.arrow import Strings
-from sme.graphs.read.cells import WHITESPACE
+from sme.graphs.read.cells import WHITESPACE, may_have_spaces
 from sme.graphs.read.text import Block
 
 COMMENT = re.compile(rb"\n[ \t]*[#%]")
@@ -50,9 +50,7 @@ def split_regular(
     if len(table) != len(block.numbers):
         return None
     written = {column: table[str(column)].combine_chunks() for column in wanted}
-    if content.isascii() and not any(
-        gap in content for gap in {b" ", b"\t"} - {separator.encode()}
-    ):
+    if not may_have_spaces(content, separator):
         return written
     cells = {column: pc.utf8_trim_whitespace(written[column]) for column in wanted}
     # Spaces within quotes belong to a name, and pyarrow does not say which cells had them.

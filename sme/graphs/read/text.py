@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -44,9 +45,14 @@ class Lines:
             return self
         return Lines(self.name, take(self.text, np.flatnonzero(chosen)), self.numbers[chosen])
 
+    @cached_property
+    def content(self) -> bytes:
+        """The bytes of all the lines, and perhaps of others."""
+        return bytes(self.text.buffers()[2])
+
     def has(self, character: str) -> bool:
         """Rule a character out at the speed of memory, ahead of slower work that it calls for."""
-        return character.encode() in self.text.buffers()[2].to_pybytes()
+        return character.encode() in self.content
 
     def are_data(self, marks: str = COMMENT_MARKS) -> NDArray[np.bool_]:
         """Tell which lines are neither blank nor comments."""

@@ -8,14 +8,17 @@ from dataclasses import replace
 from typing import Any
 from zipfile import ZipFile
 
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
-
 from sme.errors import Fix, InputError
 from sme.graphs.graph import Graph
 from sme.graphs.limits import check_bytes, check_held
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.streams import Source
 from sme.graphs.read.tables import reader
+
+try:
+    from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+except ImportError:
+    raise InputError("Workbooks need Python 3.11 or later. Save the sheet as CSV.") from None
 
 SHEET_NAMES = {"edge": ("edge", "link", "matrix"), "node": ("node", "vert")}
 

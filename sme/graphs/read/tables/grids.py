@@ -1,7 +1,7 @@
 """Tell a table of numbers, which is an adjacency or two-mode matrix, from a list of edges."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from string import digits
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from sme.graphs.options import GraphOptions
 from sme.graphs.read.tables.sample import WIDE, counts, width
 from sme.graphs.read.tables.words import Row, is_number, named_ends, plain
 
+STUDIED = 100  # columns, or cells of one, that show what all of them hold
 NO_ENTRY = ["", "-", "NA", "N/A", "NaN", "nan", "#N/A"]
 
 
@@ -30,15 +31,15 @@ def find_grid(
         return None
     size = max(map(width, rows))
     names, firsts = first[1:size], [row[0] for row in body]
-    holds_numbers = [_are_entries(column) for column in zip_longest(*body, fillvalue="")]
+    holds_numbers = [*map(_are_entries, islice(zip_longest(*body, fillvalue=""), STUDIED))]
     are_names = len({*names}) == len(names) or not _are_entries(names)
     has_corner = not first[0] and all(names) and are_names and any(firsts)
     are_alike = are_names and not is_number(first[0]) and {*firsts} <= {*names}
     are_alike = are_alike and len({*firsts}) == len(firsts) > 1
-    is_series = len(names) > 2 and len({plain(name).rstrip(digits)[:-1] for name in names}) == 1
+    is_series = len(names) > 2 and len({plain(name).rstrip(digits)[:-1] for name in names[:3]}) == 1
     is_named = (are_alike or has_corner) and size > 2 and all(holds_numbers[1:3])
     is_named = is_named and (not holds_numbers[0] or (are_alike and _is_hollow(body, 1)))
-    lists_edges = named_ends(first) and not are_alike and not is_series
+    lists_edges = named_ends(first[:STUDIED]) and not are_alike and not is_series
     if not is_told and (lists_edges or not (is_named or all(holds_numbers[1:]))):
         return None
 
@@ -79,8 +80,8 @@ def same_names(rows: Row, columns: Row) -> bool:
 
 def _are_entries(cells: Row) -> bool:
     """Whether most cells are numbers. A matrix with a bad entry must not pass for a list."""
-    words = sum(cell not in NO_ENTRY and not is_number(cell) for cell in cells)
-    return not words or 2 * words < len(cells)
+    are_words = [cell not in NO_ENTRY and not is_number(cell) for cell in cells[:STUDIED]]
+    return not any(are_words) or 2 * sum(are_words) < len(are_words)
 
 
 def _is_hollow(rows: Sequence[Row], start: int) -> bool:

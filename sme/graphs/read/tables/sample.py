@@ -60,9 +60,9 @@ def settle(doubts: Iterable[Doubt], edges: Edges) -> None:
 
 def counts(cells: Row) -> bool:
     """Whether cells count up from 0 or from 1."""
-    return bool(cells) and any([*cells] == [str(i + k) for i in range(len(cells))] for k in (0, 1))
+    return bool(cells) and any(all(x == str(i) for i, x in enumerate(cells, k)) for k in (0, 1))
 
 
 def width(row: Row) -> int:
     """Count the cells, apart from those that trailing separators add."""
-    return max((column + 1 for column, cell in enumerate(row) if cell), default=0)
+    return next((count for count in range(len(row), 0, -1) if row[count - 1]), 0)
