@@ -73,9 +73,9 @@ def katz():
         upper = sp.triu(matrix, format="coo")
         graph = nk.GraphFromCoo(tuple(np.array(upper.coords, np.uint64)), size)
         for tolerance in 10.0 ** -np.arange(3, 16):
-            theirs, found = timed(nk.centrality.KatzCentrality(graph, alpha, 1, tolerance).run)
-            values = np.array(found.scores())
-            error = largest_error(values * np.median(truth / values), truth)
+            theirs, found = timed(nk.centrality.KatzCentrality(graph, alpha, 0, tolerance).run)
+            # Its scores leave out the walk of length 0, and have the norm 1.
+            error = largest_error(1 + np.linalg.norm(truth - 1) * np.array(found.scores()), truth)
             if error <= 1e-6:
                 break
         row(name, theirs, error, seconds, largest_error(result.values, truth), theirs / seconds)
