@@ -1,6 +1,11 @@
-"""The fused Chebyshev step against MKL's SpMM alone, each at its best width and node order."""
+"""The fused Chebyshev step against MKL's SpMM alone, each at its best width and node order.
+
+Name graphs to run only those. To hold both sides to AVX2, set
+POCL_KERNELLIB_NAME=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2.
+"""
 
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,7 +13,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from bench import families
-from bench.common import best_seconds, header, load_mkl, real_graph, row
+from bench.common import best_seconds, header, load_mkl, real_graph, row, shown
 from sme.backends import Probes, open_backend
 from sme.core.progress import Progress
 from sme.linalg.chebyshev import clenshaw
@@ -16,15 +21,21 @@ from sme.linalg.pattern.ordering import local_order
 
 WIDTHS = 16, 32, 64, 128
 TERMS = 25  # a usual series; drawing the probes is timed with it
+GRAPHS = {
+    "com-dblp": lambda: real_graph("com-dblp"),
+    "R-MAT": lambda: families.rmat(20),
+    "grid": lambda: families.grid(1000),
+    "random": lambda: families.random(1_000_000, 0),
+}
 
 
-def fused_rate(matrix, width, device="cpu"):
+def fused_rate(matrix, width, device="cpu", compact=False):
     """G nonzero·columns a second, of whole steps: product, updates and probes."""
     operator = open_backend(device, 8192, Progress()).load(matrix, np.float32)
     bound = float(matrix.sum(axis=1).max())
     recurrence = clenshaw(np.ones(TERMS), (-bound, bound))
     width = min(width, operator.block_width)
-    probes = Probes(0, np.arange(operator.size), range(width))
+    probes = Probes(0, np.arange(operator.size), range(width), compact=compact)
     return (
         matrix.nnz
         * width
@@ -65,28 +76,28 @@ def copy_rate():
 
 
 def traffic(matrix, rate, width):
-    """GB a second: what a step must move if x stays in the cache, and if it never does."""
-    steps, row_bytes = rate / (matrix.nnz * width), 4 * width
+    """GB a second: what a step in 16 bits must move if x stays in the cache, and if it never does."""
+    steps, row_bytes = rate / (matrix.nnz * width), 2 * width
     least = 4 * matrix.nnz + 3 * matrix.shape[0] * row_bytes  # x and y are read, and y is written
     return steps * least, steps * (least + matrix.nnz * row_bytes)
 
 
 def main():
-    graphs = {
-        "com-dblp": real_graph("com-dblp"),
-        "R-MAT 20": families.rmat(20),
-        "grid 1000²": families.grid(1000),
-        "random": families.random(1_000_000, 0),
-    }
     print(f"The memory moves {copy_rate():.3g} GB/s.")
-    header("graph", "MKL", "at", "fused step", "width", "ratio", "GB/s if cached", "if not")
-    for name, given in graphs.items():
-        theirs = []
+    columns = "float32", "ratio", "bfloat16", "width", "ratio", "GB/s if cached", "if not"
+    header("graph", "MKL", "at", *columns)
+    for name in sys.argv[1:] or GRAPHS:
+        given, theirs = GRAPHS[name](), []
         for label, order in orders(given):
             matrix = given[order][:, order].sorted_indices()
             theirs += [(mkl_rate(matrix, width), f"{label} order, {width}") for width in WIDTHS]
-        ours = max((fused_rate(matrix, width), width) for width in WIDTHS)  # in sme's order
-        row(name, *max(theirs), *ours, ours[0] / max(theirs)[0], *traffic(matrix, *ours))
+        best, where = max(theirs)
+        full, compact = (  # in sme's order
+            max((fused_rate(matrix, width, compact=each), width) for width in WIDTHS[each:])
+            for each in (False, True)
+        )
+        ours = full[0], full[0] / best, *compact, compact[0] / best
+        row(shown(name), best, where, *ours, *traffic(matrix, *compact))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sme.core.arrays import Precision
-from sme.errors import LimitError
+from sme.errors import Fix, LimitError, Part
 
 MEBIBYTE = 1 << 20
 HOST_BUDGET = 1024 * MEBIBYTE  # 64 float32 columns at a million rows; wider is hardly faster
@@ -33,8 +33,9 @@ def block_width(
         if width * column <= room:
             return width
     needed = math.ceil(widths[-1] * column / MEBIBYTE)
-    advice = f"Pass memory={needed} or more" if room < capacity else "Use a larger device"
+    advice: list[Part] = ["Pass ", Fix(memory=needed), " or more."]
     raise LimitError(
         f"The vectors for {rows:,} nodes need {needed:,} MiB, and there is room for "
-        f"{max(room, 0) / MEBIBYTE:.3g}. {advice}."
+        f"{max(room, 0) / MEBIBYTE:.3g}. ",
+        *(advice if room < capacity else ["Use a larger device."]),
     )

@@ -292,6 +292,17 @@ def test_a_long_row_keeps_its_digits_in_float32(backend):
     np.testing.assert_allclose(found[0], 300, rtol=2e-6)
 
 
+@full_size
+def test_rows_of_every_length_around_a_batch_or_a_shift_register(backend):
+    lengths = np.r_[:19, 63:67, 511:515, 1025]
+    rows = np.arange(1025) < np.pad(lengths, (0, 1025 - len(lengths)))[:, None]
+    operator = backend.load(sp.csr_array(rows.astype(float)), np.float32)
+    product, _ = operator.step((1, 0, 0), operator.upload(np.arange(1.0, 1026)[:, None]))
+    assert np.array_equal(
+        operator.download(product)[: len(lengths), 0], lengths * (lengths + 1) / 2
+    )
+
+
 @pytest.mark.skipif(ON_FPGA, reason="The pipeline does not sweep")
 @pytest.mark.parametrize("band", [3] if TINY else [1, 30, 300])
 @pytest.mark.parametrize("num_terms", [7] if TINY else [1, 6, 17])

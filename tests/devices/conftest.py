@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BACKEND_TESTS = "tests/backends/test_operators.py", "tests/backends/test_probes.py"
+BACKEND_TESTS = [f"tests/backends/test_{name}.py" for name in ("operators", "probes", "pattern")]
 MOCKS = [
     ("layer.c", "layer.so"),
     ("nvml.c", "libnvidia-ml.so.1"),

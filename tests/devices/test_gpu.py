@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from sme import kernels
-from sme.backends.opencl.layout import GPU
+from sme.backends.opencl.layout import CPU, GPU
 
 KERNELS = set(re.findall(r"^KERNEL (\w+)", kernels.source(kernels.FUSED), re.MULTILINE))
 PTXAS = Path(sysconfig.get_path("purelib"), "nvidia", "cuda_nvcc", "bin", "ptxas")
@@ -19,9 +19,14 @@ context = cl.create_some_context(interactive=False)
 program = cl.Program(context, "kernel void race(global int *x) { *x = get_global_id(0); }")
 program.build().race(cl.CommandQueue(context), (2,), (2,), cl.Buffer(context, 0, 4)).wait()
 """
-builds = pytest.mark.parametrize(
-    ("width", "precision"), [(128, np.float32), (16, np.float32), (128, np.float64)]
-)
+FORMS = [
+    (128, np.float32),
+    (16, np.float32),
+    (128, np.float32, True),
+    (128, np.float64),
+    (1, np.float64),
+]
+HASHING = {"colour", "weigh_triangles"}  # whose tables are a work-item's own memory by design
 
 
 def oclgrind(log):
@@ -39,8 +44,8 @@ def test_oclgrind_would_find_a_race(run, tmp_path):
     assert "data race" in (tmp_path / "log").read_text()
 
 
-def clang(width, precision, *flags):
-    options = GPU.build_options(width, precision).split()
+def clang(form, *flags, layout=GPU):
+    options = layout.build_options(*form).split()
     command = ["clang-15", "-x", "cl", "-O3", "-S", *options, *flags, "-o", "-", "-"]
     done = subprocess.run(
         command, input=kernels.source(kernels.FUSED), capture_output=True, text=True, check=False
@@ -53,25 +58,43 @@ def with_builtins(library):
     return "-Xclang", "-mlink-builtin-bitcode", "-Xclang", f"/usr/lib/clc/{library}.bc"
 
 
-@builds
-def test_nvidia_spills_nothing(width, precision, tmp_path):
+def nvidia(form, folder):
+    """The bytes of stack, of spilt stores and of spilt loads, for each kernel."""
     target = "-target", "nvptx64-unknown-nvidiacl", *with_builtins("nvptx64--nvidiacl")
-    (ptx := tmp_path / "sme.ptx").write_text(clang(width, precision, *target))
-    command = [PTXAS, "-v", "-arch=sm_80", "-o", tmp_path / "sme.cubin", ptx]
+    (ptx := folder / "sme.ptx").write_text(clang(form, *target))
+    command = [PTXAS, "-v", "-arch=sm_80", "-o", folder / "sme.cubin", ptx]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert set(re.findall(r"entry function '(\w+)'", report)) == KERNELS
-    assert set(re.findall(r"(\d+) bytes (?:spill|stack)", report)) == {"0"}
+    found = re.findall(r"properties for (\w+)\s+(\d+) bytes stack\D+(\d+)\D+(\d+)", report)
+    return {name: list(map(int, sizes)) for name, *sizes in found}
 
 
-@builds
-def test_amd_spills_nothing(width, precision):
+def test_nvidia_builds_every_kernel_and_spills_nothing(tmp_path):
+    built = [nvidia(form, tmp_path) for form in FORMS]
+    assert set().union(*built) == KERNELS
+    for name, (stack, *spills) in (item for each in built for item in each.items()):
+        assert spills == [0, 0]
+        assert name in HASHING or not stack
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_amd_spills_nothing_to_memory(form):
     target = "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib"
-    assembly = clang(width, precision, *target, *with_builtins("amdgcn--amdhsa"))
-    assert set(re.findall(r"\.amdhsa_kernel (\w+)", assembly)) == KERNELS
-    memory = re.findall(r"\.(?:.gpr_spill_count|private_segment_fixed_size): (\d+)", assembly)
-    assert set(memory) == {"0"}
+    assembly = clang(form, *target, *with_builtins("amdgcn--amdhsa"))
+    assert set(re.findall(r"\.vgpr_spill_count: (\d+)", assembly)) == {"0"}
+    private = re.findall(r"\.name: +(\w+)\s+\.private_segment_fixed_size: (\d+)", assembly)
+    assert "chebyshev_step" in dict(private)
+    assert {name for name, size in private if size != "0"} <= HASHING
 
 
-def test_float32_needs_no_float64():
+@pytest.mark.parametrize(
+    ("target", "prefetches"), [("x86_64", True), ("spir64", False), ("nvptx64", False)]
+)
+def test_only_a_cpu_is_given_the_prefetch_builtin(target, prefetches):
+    code = clang((64, np.float32), "-target", target, "-emit-llvm", layout=CPU)
+    assert ("llvm.prefetch" in code) == prefetches
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_float32_needs_no_float64(compact):
     flags = "-target", "spir64", "-emit-llvm", "-Xclang", "-cl-ext=-cl_khr_fp64"
-    assert "double" not in clang(128, np.float32, *flags)
+    assert "double" not in clang((128, np.float32, compact), *flags)

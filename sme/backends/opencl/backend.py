@@ -40,7 +40,7 @@ class OpenCLBackend:
         layout = self._layout or tuned_layout(device, matrix, self._with)
         usual_budget: float = HOST_BUDGET
         if device.kind == "gpu":
-            layout = replace(layout, busy_items=ITEMS_PER_UNIT * device.handle.max_compute_units)
+            layout = replace(layout, busy_items=ITEMS_PER_UNIT * device.compute_units)
             if not device.is_integrated:  # the card's memory is there to be used
                 usual_budget = math.inf
         capacity = self._capacity(matrix, precision)

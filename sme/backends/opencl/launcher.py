@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sme.backends.opencl.device import Device
 from sme.backends.opencl.layout import Layout
 from sme.core.arrays import FloatArray, IntArray, Precision
-from sme.errors import DeviceError
+from sme.errors import DeviceError, Fix
 
 ALIGNMENT = 4096  # a page, which satisfies every driver's rule for using host memory in place
 SMALL_BYTES = 1 << 18  # a trip through the queue takes longer than copying so much
@@ -60,8 +60,9 @@ class Launcher:
                 self.device.finish()
         except cl.Error as error:
             raise DeviceError(
-                f"{self.device.name} failed: {error}. "
-                "If its memory ran out, set a lower memory= in MiB."
+                f"{self.device.name} failed: {error}. If its memory ran out, set a lower ",
+                Fix(memory=...),
+                " in MiB.",
             ) from error
 
     def build_options(self, form: Form) -> str:

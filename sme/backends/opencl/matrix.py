@@ -125,7 +125,7 @@ class DeviceMatrix:
         bands = launcher.empty(runs.number, np.int32)
         launcher.launch("measure_band", runs, Form(1), *self.pattern(), bands)
         band = int(launcher.read(bands, runs.number, dtype=np.int32).max(initial=1))
-        cores = launcher.device.handle.max_compute_units
+        cores = launcher.device.compute_units
         # A run must hold the two seams at its ends, and each core needs a few runs.
         count = min(self.size // (2 * SWEEP_TERMS * band), SWEEP_RUNS_PER_CORE * cores)
         if band > MAX_BAND or count < 2 * cores:

@@ -64,4 +64,4 @@ def triangles(matrix: DeviceMatrix, progress: Progress) -> FloatArray:
 
 
 def _steps_between_waits(matrix: DeviceMatrix) -> float:
-    return STEPS_PER_UNIT * matrix.launcher.device.handle.max_compute_units
+    return STEPS_PER_UNIT * matrix.launcher.device.compute_units

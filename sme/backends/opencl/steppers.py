@@ -34,7 +34,7 @@ class Stepper(ABC):
     def bursts(self, terms: FloatArray, most: int = MAX_BURST) -> Iterator[FloatArray]:
         """As many terms as to launch between two waits. Ctrl-C acts only between them."""
         work = (self._matrix.num_entries + self._matrix.size) * self._form.width
-        units = self._launcher.device.handle.max_compute_units
+        units = self._launcher.device.compute_units
         length = max(min(max(int(BURST_WORK * units / work), self._least_burst), most), 1)
         for first in range(0, len(terms), length):
             yield terms[first : first + length].astype(self._launcher.precision)
