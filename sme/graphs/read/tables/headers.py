@@ -83,6 +83,7 @@ def _is_header(rows: Sequence[Row], options: GraphOptions) -> bool:
     if any(sample.values(end).intersection(names) for end in ends):
         return heads_numbers and (bool(named) or position("weight", row) is not None)
     is_usual = named or all(EITHER.fullmatch(plain(name)) for name in names)
+    is_usual = is_usual or (names == ["u", "v"] and bool(sample.rows))
     return heads_numbers or bool(is_usual and not _look_like(names, sample, ends, codes=False))
 
 

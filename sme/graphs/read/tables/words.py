@@ -18,7 +18,7 @@ TARGET = re.compile(
 # Words that head a column of nodes without saying which end it is.
 EITHER = re.compile(
     f"{_NOUN}+|parent|child|follower|followee|followed|following|citing|cited|neighbou?r|ego|alter"
-    r"|u|v|(v|x|var|col|column)[012]"  # what R, MATLAB, Excel and polars call unnamed columns
+    r"|(v|x|var|col|column)[012]"  # what R, MATLAB, Excel and polars call unnamed columns
 )
 WEIGHTS = ("weight", "weights", "edgeweight", "combinedscore", "value", "score", "count", "w")
 NO_VALUE = {"", "na", "nan", "null", "none", "inf", "infinity", "unknown", "missing"}
