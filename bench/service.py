@@ -23,7 +23,7 @@ import sme
 from bench import families
 from bench.common import header, peak_bytes, real_graph, row, timed
 from tests.processes import serving, wait_until
-from tests.server.browser import chromium, settle
+from tests.server.browser import chromium
 from tests.server.trials import edge_list
 
 NODES, EDGES = 1_000_000, 10_000_000
@@ -155,28 +155,35 @@ def local():
 UNTIL_THE_ROWS_CHANGE = """(search) => new Promise((resolve) => {
     const start = performance.now();
     const done = () => resolve(performance.now() - start);
-    new MutationObserver(done).observe(document.getElementById("rows"), { childList: true });
+    new MutationObserver(done).observe(document.getElementById("position"), { childList: true });
     if (search === null) return document.getElementById("next").click();
     document.getElementById("search").value = search;
     document.getElementById("search").dispatchEvent(new Event("input"));
 })"""
 
 
-def paging(nodes=NODES):
-    """In Chromium, from the click or the key to the new rows. The first of each is in the worst."""
-    edges = sp.triu(families.power_law(nodes, 3 * nodes, 3)).nonzero()
+def paging(labels=("{}", "Usér_{}")):
+    """In Chromium, from the click or the key to the new rows, as soon as the first rows show.
+
+    The server is then still computing the page's other cards.
+    """
+    edges = sp.triu(families.power_law(NODES, NODES, 2.3) + sp.eye(NODES, k=1)).nonzero()
     searches = ["42", "4", "1234", "999", "absent", "7", "é", "user", "31415", "0"]
-    header("labels", "action", "median ms", "worst ms")
-    for labels, form in {"numbers": "{} {}\n", "text": "Usér_{} Usér_{}\n"}.items():
-        with idle_server() as (server, _), chromium() as browser:
-            graph = server.store("".join(map(form.format, *edges)))
+    header("labels", "nodes", "action", "first ms", "median ms", "worst ms")
+    for label in labels:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            serving(Path(folder), "--workers=2") as server,
+            chromium() as browser,
+        ):
+            graph = server.store("".join(map(f"{label} {label}\n".format, *edges)))
             page = browser.new_page()
             page.goto(f"{server.url}/#graph={graph}")
-            page.wait_for_selector("#histogram .bars", timeout=0)
-            settle(page)
+            page.wait_for_selector("#rows tr", timeout=0)
+            nodes = page.inner_text("#facts dd")
             for action, steps in {"next page": [None] * 10, "search": searches}.items():
-                times = [page.evaluate(UNTIL_THE_ROWS_CHANGE, step) for step in steps]
-                row(labels, action, median(times), float(max(times)))
+                times = [round(page.evaluate(UNTIL_THE_ROWS_CHANGE, step)) for step in steps]
+                row(label.format(7), nodes, action, times[0], median(times), max(times))
 
 
 def _seconds(call, argument):

@@ -16,6 +16,7 @@ from tests.server.browser import (
     column,
     compute,
     download,
+    drop,
     facts,
     numbers,
     press,
@@ -109,6 +110,14 @@ def test_values_past_float64_are_shown(page):
     expect(column(page, 3)).to_have_text(["1.9406e868"] * 2)  # exp(2000) / 2
 
 
+def test_a_beta_of_zero_is_refused_in_few_digits(page):
+    page.refusals = {400}
+    press(page, "Karate club")
+    compute(page, beta=0)
+    expect(page.get_by_role("alert")).to_contain_text("beta")
+    assert "000000" not in page.inner_text("main")
+
+
 def test_search_puts_an_exact_match_first_and_ignores_accents(page):
     choose(page, "numbers.txt", "".join(f"{k} {k // 2}\n" for k in range(1, 500)) + "1 Éponine\n")
     for text, found in ("42", "42"), ("420", "420"), ("eponine", "Éponine"):
@@ -123,6 +132,96 @@ def test_ranks_that_are_not_settled_are_marked(page):
     page.goto(f"{page.url}&offset={settled - 1}")
     expect(column(page, 1).nth(1)).to_have_text(f"≈{settled + 1}")
     expect(column(page, 1).first).to_have_text(str(settled))
+
+
+def test_every_measure_of_the_registry_can_be_chosen(page, server):
+    press(page, "Karate club")
+    button(page, "33").first.click()
+    for measure in server.http.get("/v1/measures").json():
+        if measure["shape"] != "other":
+            page.select_option("#measure", measure["name"])
+            settle(page)
+            expect(page.locator(".card:visible", has_text=measure["title"]).first).to_be_visible()
+            assert page.locator(".notice.error, .stale:visible").count() == 0, measure["name"]
+    page.select_option("#measure", "features")
+    assert len(np.load(saved(page, "arrays").path())["values"]) == 34
+
+
+def test_edges_are_ranked_by_communicability(page):
+    press(page, "Karate club")
+    page.select_option("#measure", "communicability")
+    settle(page)
+    truth = np.sort(expm(KARATE)[np.triu(KARATE) > 0])[::-1]
+    assert numbers(column(page, 3)) == pytest.approx(truth[:12], rel=1e-4)
+    expect(page.locator("#position")).to_have_text("1–12 of 78")
+
+
+def test_the_scalars_stand_together(page):
+    press(page, "Karate club")
+    spectrum, found = np.linalg.eigvalsh(KARATE), facts(page, "#numbers")
+    for title, truth in {
+        "Spectral radius": spectrum[-1],
+        "Graph energy": abs(spectrum).sum(),
+        "Estrada index": np.exp(spectrum).sum(),
+        "Bipartivity": np.cosh(spectrum).sum() / np.exp(spectrum).sum(),
+    }.items():
+        assert float(found[title].replace(",", "")) == pytest.approx(truth, rel=1e-4)
+
+
+def test_a_directed_file_offers_the_measures_that_follow_arcs(page):
+    choose(page, "arcs.mtx", ARCS)
+    assert facts(page)["Arcs"] == "7"
+    assert page.locator(".notice.error").count() == 0
+    apart = page.locator('#measure [label="Only without directions"] option').all_inner_texts()
+    assert "Subgraph centrality" in apart
+    assert "Katz centrality" not in apart
+    page.select_option("#measure", "authority-centrality")
+    settle(page)
+    assert numbers(column(page, 3)) == [3.0209, 2.2796, 1.5922, 1.5906]
+
+    press(page, "Treat the arcs as edges")
+    assert facts(page)["Edges"] == "5"
+    expect(page.locator("#histogram")).to_be_visible()
+
+
+def test_a_click_on_a_node_gives_its_ranks_and_its_related_nodes(page):
+    press(page, "Karate club")
+    page.locator("#rows").get_by_role("button", name="2", exact=True).click()
+    settle(page)
+    radius = np.linalg.eigvalsh(KARATE)[-1]
+    katz = np.linalg.solve(np.eye(34) - 0.85 / radius * KARATE, np.ones(34))
+    row = page.locator("#ranks tr", has_text="Katz centrality").locator("td")
+    expect(row).to_have_text([f"{(katz >= katz[2]).sum()} of 34", f"{katz[2]:#.5g}"])
+
+    walks = expm(2 / radius * KARATE)
+    related = walks[2] / np.sqrt(walks[2, 2] * np.diag(walks))
+    best = np.argsort(-related)[1:9]
+    assert numbers(column(page, 2, "#related")) == best.tolist()
+    assert numbers(column(page, 3, "#related")) == pytest.approx(related[best], rel=1e-4)
+
+
+@pytest.mark.parametrize("is_together", [True, False])
+def test_a_table_of_nodes_names_them_and_ranks_within_a_type(page, is_together):
+    for files in [GEPHI] if is_together else [{name: GEPHI[name]} for name in sorted(GEPHI)]:
+        drop(page, files)
+    expect(column(page, 2).first).to_have_text("TP53")
+    expect(page.locator("#ranking th.attribute", has_text="type")).to_be_visible()
+    page.get_by_label("Rank within").select_option("type=Drug")
+    settle(page)
+    expect(column(page, 2)).to_have_text(["Aspirin", "Éther"])
+    expect(column(page, 1)).to_have_text(["1", "2"])
+    press(page, "Éther")
+    assert facts(page, "#node-columns")["type"] == "Drug"
+
+
+def test_one_click_tries_auto_where_beta_gives_only_the_leading_eigenvector(page):
+    graph = nx.gnp_random_graph(1200, 0.03, seed=0)
+    choose(page, "dense.txt", "\n".join(nx.generate_edgelist(graph, data=False)))
+    press(page, "Use beta=auto")
+    matrix = nx.to_numpy_array(graph)
+    truth = top_values(2 / np.linalg.eigvalsh(matrix)[-1] * matrix)
+    assert numbers(column(page, 3)) == pytest.approx(truth, rel=1e-4)
+    expect(page.locator("#notes")).to_be_empty()
 
 
 def test_an_error_of_the_ranking_leaves_the_spectrum(page):

@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 from scipy.stats import wasserstein_distance
 
+from sme.core.options import declared
+from sme.graphs import GraphOptions
 from tests.server.browser import (
     as_file,
     button,
@@ -44,6 +46,15 @@ def test_an_empty_file_is_named_as_the_cause(page):
     expect(page.get_by_role("alert")).to_have_text("nothing.txt is empty.")
 
 
+def test_every_reading_option_has_a_field_that_reaches_the_reader(page):
+    for option in declared(GraphOptions):
+        expect(page.locator(f"#option-{option.name}")).to_have_count(1)
+    set_options(page, source="p", target="q", weight="w")
+    choose(page, "columns.csv", "x,y,p,q,w\n1,2,a,b,3\n")
+    assert_weight(page, 3)
+    expect(page.locator("#credit")).to_have_text("Edges from the columns p and q · weights in w")
+
+
 def test_two_dropped_files_are_overlaid_with_their_distance(page):
     graphs = {"ring.txt": nx.cycle_graph(9), "star.txt": nx.star_graph(5)}
     drop(page, {name: "\n".join(nx.generate_edgelist(g, data=False)) for name, g in graphs.items()})
@@ -64,6 +75,19 @@ def test_a_compared_file_is_read_with_the_same_options(page):
     expect(page.locator("#legend li")).to_have_text(["one.csv (texts)", "two.csv (texts)"])
     choose(page, "three.csv", pair(7, 2), "#other-file")
     expect(page.locator("#distance")).to_have_text("0")
+
+
+def test_advice_about_the_compared_file_leaves_the_first_alone(page):
+    page.refusals = {400}
+    set_options(page, weight="texts")
+    choose(page, "first.csv", pair(1, 2))
+    choose(page, "calls.csv", "source,target,calls\nÉ,b,5\n".encode("cp1252"), "#other-file")
+    press(page, "Use encoding=cp1252")
+    page.get_by_label("New weight").fill("calls")
+    press(page, "Apply")
+    expect(page.locator("#legend li")).to_have_text(["first.csv (texts)", "calls.csv (calls)"])
+    expect(page.locator("#distance")).to_have_text("3")
+    assert_weight(page, 2)
 
 
 def test_a_stored_graph_gives_another_columns_numbers_or_refuses(page):
@@ -116,6 +140,20 @@ def test_a_copy_under_a_new_name_is_listed_and_deleted_on_its_own(page):
     expect(page.locator("#welcome")).to_be_visible()
     press(page, "original.txt 3 nodes, 2 edges")
     expect(column(page, 2).first).to_have_text("k2")
+
+
+def test_one_file_read_in_two_ways_gives_entries_that_differ(page):
+    choose(page, "twice.csv", pair(2, 3, "twice"))
+    compute(page, weight="texts")
+    entries = stored(page, "twice.csv")
+    expect(entries).to_contain_text(["weights in texts", "weights in weight"])
+    expect(entries.first).to_contain_text(page.evaluate("String(new Date().getFullYear())"))
+    other = entries.last.locator("[data-graph]").get_attribute("data-graph")
+    page.select_option("#other", other)
+    expect(page.locator("#legend li")).to_contain_text(
+        ["twice.csv (texts, ", "twice.csv (weight, "]
+    )
+    expect(page.locator("#distance")).to_have_text("1")
 
 
 def test_a_graph_that_was_deleted_elsewhere_leaves_the_list_and_is_named(page, server):

@@ -10,6 +10,7 @@ from tests.server.browser import (
     button,
     choose,
     column,
+    compute,
     download,
     press,
     send,
@@ -96,6 +97,34 @@ def test_anybodys_job_is_listed_watched_and_cancelled(page, server, endless):
     button(page, "Cancel Subgraph centrality of theirs.txt").click()
     expect(page.locator("#running")).to_be_hidden()
     assert server.status(job) == "cancelled"
+
+
+def test_reload_back_and_a_link_give_the_same_view(page, browser):
+    def shown(page):
+        settle(page)
+        expect(page.locator("#name")).to_have_text("chain.csv")
+        fields = "[...document.querySelectorAll('input, select')].map(f => [f.value, f.checked])"
+        return page.inner_text("#cards"), page.inner_text("#summary"), page.evaluate(fields)
+
+    rows = "".join(f"n{k},n{k + 1},1,{k % 3 + 1}\n" for k in range(40))
+    choose(page, "chain.csv", f"source,target,weight,texts\n{rows}")
+    page.select_option("#measure", "katz-centrality")
+    compute(page, alpha=0.1, weight="texts")
+    page.select_option("#other", label="Karate club")
+    page.get_by_label("Search the nodes").fill("n")
+    expect(page.locator("#position")).to_contain_text("found")
+    press(page, "Next page")
+    column(page, 2).first.get_by_role("button").click()
+    page.mouse.move(0, 0)
+    before = shown(page)
+
+    page.reload()
+    assert shown(page) == before
+    press(page, "Florentine families")
+    page.go_back()
+    assert shown(page) == before
+    with visiting(browser, page.url) as elsewhere:
+        assert shown(elsewhere) == before
 
 
 @pytest.fixture(scope="module")

@@ -159,7 +159,8 @@ def _form(boundary: bytes, uploads: Uploads) -> Iterator[MultipartParser]:
         found = re.search(rb"(?im)^content-disposition(.*)", headers)
         details = parse_options_header(bytes(found[1]) if found else None)[1]
         field = details.get(b"name", b"file").decode(errors="replace")
-        is_file, name = b"filename" in details, details.get(b"filename")
+        is_file, name = b"filename" in details, details.get(b"filename", b"")
+        name = name.replace(b"%22", b'"')  # as browsers and curl write it
         upload = uploads.begin(name.decode(errors="replace"), field) if name else None
 
     def on_data(data: bytes, start: int, end: int) -> None:

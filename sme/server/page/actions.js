@@ -20,6 +20,7 @@ export function open(graph, other) {
     .filter(({ name, group }) => ["measure", "run"].includes(group) && !NAMING_NODES.includes(name))
     .map(({ name }) => name);
   const kept = pick(now, ([name]) => OF_ANY_GRAPH.includes(name) || lasting?.includes(name));
+  if (takesNode(measures.find(kept.measure))) delete kept.measure;
   const isFile = graph.startsWith("file.");
   const typed = pick(options.takeEdits(), ([name]) => isFile || !isForReading(name));
   const forOther = other && readingFor("other", typed);
@@ -50,13 +51,22 @@ export function compute(changes = {}) {
   needs.retry();
 }
 
-/** Choose another measure, and drop the options that it does not have. */
+/** Choose another measure, and drop the options that it lacks or that mean something else to it. */
 export function measure(name, view) {
-  const has = (option) => measures.find(name).options.some((each) => each.name === option);
-  const names = view.measure.options.map((each) => each.name);
-  const stale = names.filter((each) => each !== "node" && !has(each));
-  compute({ ...state.without(stale), measure: name });
+  const next = measures.find(name);
+  const isAlike = (option) => (other) =>
+    other.name === option.name &&
+    (other.name === "beta" || other.description === option.description);
+  const stale = view.measure.options
+    .filter((option) => option.name !== "node" && !next.options.some(isAlike(option)))
+    .map((option) => option.name);
+  const node = takesNode(next)
+    ? (view.state.node ?? view.report?.ranking[0]?.node)
+    : view.state.node;
+  compute({ ...state.without(stale), measure: name, node });
 }
+
+const takesNode = (measure) => measure?.options.some(({ name }) => name === "node");
 
 /** Read a source from other files, such as with a table of nodes, in the same way as before. */
 export function reread(source, files) {

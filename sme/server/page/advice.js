@@ -27,7 +27,7 @@ export const forMeasure = (fixes, measure, view) =>
 
 /** For those of a file that could not be read. */
 export const forSource = (fixes, { slot }) =>
-  ways(fixes, (name) => (isForReading(name) ? sources.key(slot, name) : name));
+  ways(fixes, (name) => (isForReading(name) || name === "job" ? sources.key(slot, name) : name));
 
 /** A fix sets `options`, of which null leaves one out, and has the user fill in those to `ask`. */
 function ways(fixes = [], key) {
@@ -35,7 +35,7 @@ function ways(fixes = [], key) {
     const given = Object.entries(options);
     function apply(typed = []) {
       const changes = [...given, ...typed].map(([name, value]) => [key(name), asText(name, value)]);
-      state.change({ ...Object.fromEntries(changes), offset: undefined, job: undefined });
+      state.change({ ...Object.fromEntries(changes), ...state.without(["offset", key("job")]) });
     }
     if (ask.length) return question(ask, apply);
     const names = given.map(([name, value]) => (value === null ? name : `${name}=${spell(value)}`));

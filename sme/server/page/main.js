@@ -24,7 +24,8 @@ import * as summary from "./summary.js";
 
 const CARDS = [ranking, curve, download, node, spectrum, scalars]; // the most urgent first
 
-let view = {}; // the `state`, its `first` and `second` source, and the chosen `measure`
+// The `state`, its `first` and `second` source, the chosen `measure`, and a ranking's `report`.
+let view = {};
 
 function draw() {
   problems.begin();
@@ -44,7 +45,8 @@ function draw() {
   const unanswered = view.measure
     ? []
     : needs.errors().map((each) => problems.noticeOf(each, () => []));
-  problems.showIn(byId("unread"), ...unread, ...unanswered);
+  if (problems.showIn(byId("unread"), ...unread, ...unanswered))
+    byId("unread").scrollIntoView({ block: "nearest" });
   byId("cards").hidden = !view.first?.graph;
   if (view.first?.graph) CARDS.forEach((card) => card.show(view));
   summary.show(view);

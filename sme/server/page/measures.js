@@ -42,9 +42,7 @@ export const isQuick = ({ nodes, edges }) => Math.max(nodes, edges) <= QUICK_EDG
 
 /** The measure that the state names, or else the first ranking that suits the graph. */
 export const chosen = (view) =>
-  find(view.state.measure) ??
-  ofShape("nodes").find((measure) => suits(measure, view)) ??
-  registry[0];
+  find(view.state.measure) ?? ofShape("nodes").find((measure) => suits(measure, view));
 
 /** The name under which the state holds an option of a measure. */
 export function key(measure, option, view) {

@@ -21,10 +21,9 @@ export function show(view) {
   const isAll = ranks === "all" || measures.isQuick(view.first.graph);
   const lookUp = (measure) => [measure, measures.ranking(measure, view).part({ lookup: node })];
   const own = offered.filter((each) => each === view.measure).map(lookUp);
-  const near =
-    related && measures.suits(related, view)
-      ? measures.ranking(related, view).part({ top: RELATED_ROWS + 1 })
-      : undefined;
+  const near = measures.suits(related, view)
+    ? measures.ranking(related, view).part({ top: RELATED_ROWS + 1 })
+    : undefined;
   const found = [...own, ...offered.filter((each) => isAll && each !== view.measure).map(lookUp)];
 
   card.mark("node", view, true, ...(near ? [[related, near]] : []), ...found);

@@ -59,11 +59,11 @@ export function write(input, value) {
   if (value) input.closest("details")?.setAttribute("open", "");
 }
 
-/** As text. Empty stands for the default, and a box that has been unticked says "false". */
+/** As text. Empty stands for the default, but unticking `weighted` is a choice of its own. */
 function read(input, shown) {
   if (input.type !== "checkbox") return input.value.trim();
   if (input.checked) return "true";
-  return shown && input.id === "option-weighted" ? "false" : shown === "false" ? shown : "";
+  return shown && input.id === "option-weighted" ? "false" : "";
 }
 
 /** Those that cannot take the graph's arcs come last. */

@@ -26,11 +26,12 @@ export function noticeOf(error, ways) {
   return { error, make: () => advice.notice("error", error.message, ...ways(error), ...retry) };
 }
 
-/** Fill an element with what `noticeOf` gave. Notices that stay keep their focus and their text. */
+/** Fill an element with what `noticeOf` gave, and say if that is news. If not, it stays as it is. */
 export function showIn(element, ...notices) {
   const shown = notices.filter(Boolean);
-  if (changed(element, ...shown.map(({ error }) => error)))
-    element.replaceChildren(...shown.map(({ make }) => make()));
+  if (!changed(element, ...shown.map(({ error }) => error))) return false;
+  element.replaceChildren(...shown.map(({ make }) => make()));
+  return shown.length > 0;
 }
 
 export function showGeneral() {

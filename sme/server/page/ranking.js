@@ -37,7 +37,7 @@ export function show(view) {
     if (page.value && changed("page", page.value)) showPage(page.value, offset, report);
     rows.select(byId("rows"), given.node);
     download.offer(byId("ranking-csv"), measure, ranked.asked, [first]);
-    view.taken = report?.graph;
+    view.report = report;
   }
   subgraph.show(view, ranked);
 }

@@ -13,7 +13,7 @@ export const NEEDS_FILE = -1; // the status of a problem that only choosing the 
 
 const inHand = new Map(); // for each reference, its `file` and node `table`, while this tab lasts
 const losses = new Map(); // for each reference, how often the server has turned out to lack it
-const names = new Map();
+const seen = new Map(); // for each stored one, its `name` and `reading`, in case it is lost
 
 /** The reference to a `file` of edges or an example's `path`, with a `table` of nodes or none. */
 export function hold(files) {
@@ -55,11 +55,12 @@ export function resolve(slot, given, examples) {
   const { value, error } = needs.need("Opening the graph", identity(reference), () =>
     open(reference),
   );
-  if (!value) return { ...source, name: names.get(reference) ?? "Stored graph", error };
+  if (!value) return { ...source, name: "Stored graph", ...seen.get(reference), error };
   const { graph, copy } = value;
   const used = Object.entries(copy?.options ?? {}).map(([name, each]) => [name, String(each)]);
   const reading = nonEmpty({ ...Object.fromEntries(used), ...asked });
   const stored = { ...source, name: (copy ?? graph).name, copy, reading, columns: graph.columns };
+  seen.set(reference, { name: stored.name, reading });
   const isAsRead =
     used.length === Object.keys(reading).length &&
     used.every(([name, each]) => reading[name] === each);
@@ -87,10 +88,9 @@ async function open(reference) {
   });
   const copy = graph?.copies?.find((each) => !copyId || each.id === copyId);
   if (!graph?.id || (copyId && !copy)) {
-    const name = names.get(reference) ?? "This graph";
+    const name = seen.get(reference)?.name ?? "This graph";
     throw new api.Problem(`${name} is no longer on the server.`, NEEDS_FILE);
   }
-  names.set(reference, (copy ?? graph).name);
   return { graph, copy };
 }
 

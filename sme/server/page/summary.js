@@ -53,7 +53,13 @@ function howItWasRead({ copy }) {
 /** A result tells how its measure took the graph, as arcs or as edges. */
 function factsOf(view) {
   const { has_weights: hasWeights } = view.first.graph;
-  const { nodes, edges, directed, loops, merged_repeats: repeats } = view.taken ?? view.first.graph;
+  const {
+    nodes,
+    edges,
+    directed,
+    loops,
+    merged_repeats: repeats,
+  } = view.report?.graph ?? view.first.graph;
   return {
     Nodes: whole(nodes),
     [directed ? "Arcs" : "Edges"]: whole(edges),
