@@ -1,10 +1,15 @@
 """Random-walk features: their accuracy, and their speed beside SciPy and PyG.
 
 Name one part, or none for all: `accuracy [GRAPH...]`, `speed` or `transforms`.
+`against FOLDER [GRAPH...]` races another checkout of sme.
 """
 
+import os
+import subprocess
 import sys
+import tempfile
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
@@ -55,6 +60,39 @@ def speed():
         row(name, ours, host, *exact, min(exact) / ours)
 
 
+TIMING = """
+import sys, time, scipy.sparse as sp, sme
+for path in sys.argv[1:]:
+    times = []
+    for seed in range(3):
+        matrix, start = sp.load_npz(path), time.perf_counter()
+        sme.random_walk_returns(matrix, seed=seed)
+        times.append(time.perf_counter() - start)
+    print(sorted(times)[1])
+"""
+
+
+def against():
+    """The median of three seeds, each on a fresh matrix, after a graph that warms the process."""
+    folders, names = (Path(sys.argv.pop(1)), Path(__file__).parents[1]), real_names()
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [f"{scratch}/{place}.npz" for place in range(len(names) + 1)]
+        for path, matrix in zip(
+            paths, [power_law(9000, 30_000), *map(real_graph, names)], strict=True
+        ):
+            sp.save_npz(path, matrix, compressed=False)
+        command = sys.executable, "-c", TIMING, *paths
+        answers = (
+            subprocess.check_output(command, cwd=folder, env=os.environ | {"PYTHONPATH": "."})
+            for folder in folders
+        )
+        theirs, ours = (np.array(answer.split()[1:], float) for answer in answers)
+    header("graph", "theirs, s", "ours, s", "times as fast")
+    for cells in zip(names, theirs, ours, theirs / ours, strict=True):
+        row(*cells)
+    print(f"Geometric mean: {np.exp(np.log(theirs / ours).mean()):.2f}")
+
+
 def transforms():
     import torch
     from torch_geometric import transforms as pyg
@@ -88,5 +126,7 @@ def transforms():
 
 if __name__ == "__main__":
     parts = {"accuracy": accuracy, "speed": speed, "transforms": transforms}
-    for part in [parts[sys.argv.pop(1)]] if sys.argv[1:] else parts.values():
+    for part in (
+        [{**parts, "against": against}[sys.argv.pop(1)]] if sys.argv[1:] else parts.values()
+    ):
         part()

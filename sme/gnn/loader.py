@@ -73,7 +73,7 @@ class _Maker:
     def __reduce__(self) -> tuple[Any, ...]:
         """A spawned worker gets the loader without its generators, which torch cannot send."""
         bare = copy.copy(self._loader())
-        for name in "generator", "_seeder", "sampler", "batch_sampler", "_draws":
+        for name in "generator", "_seeder", "sampler", "batch_sampler", "_draws", "collate_fn":
             delattr(bare, name)
         return partial, (bare._make,)
 
@@ -188,7 +188,7 @@ class Loader(DataLoader[Any]):
 
     def _made(self, draws: Iterator[Draw]) -> Iterator[Any]:
         """What `_make` gives for each draw."""
-        self._draws.stream, self.collate_fn = draws, _Maker(self)
+        self._draws.stream = draws
         made = super().__iter__()
         self._draws.stream = ()
         return made
@@ -227,6 +227,9 @@ class Loader(DataLoader[Any]):
         """A copy shares neither the workers nor the place in the epoch."""
         own = {name: copy.copy(vars(self).get(name)) for name in ("_draws", "_progress")}
         return vars(self) | own | {"_iterator": None, "collate_fn": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, collate_fn=_Maker(self))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.data import get_worker_info
 
 from sme.core.arrays import IntArray
 from sme.errors import InputError
@@ -56,12 +57,17 @@ class LocalLoader(SeedLoader):
         is_plain = all(v.is_cpu and not v.requires_grad for v in values if isinstance(v, Tensor))
         self.filter_per_worker = is_plain and not self._stores and filter_per_worker is not False
 
-    def __call__(self, index: Any) -> Any:
-        """The batch that grows from these positions of the input. The epochs stay as they are."""
-        self._calls += 1
-        seed = random_seed(self._seeder) if self.seed is None else mix(self.seed, self._calls, 1)
-        batch, _ = self._finish(self._make(Draw(torch.as_tensor(index).tolist(), for_rank(seed))))
+    def filter_fn(self, out: Any) -> Any:
+        """The batch for a sampler's output. PyG's `loader(index)` and `ZipLoader` call this."""
+        batch, _ = self._fill(Draw([], self._seed_aside(), out))
         return None if batch is None else self._on_device(batch)
+
+    def _seed_aside(self) -> int:
+        """A seed for a batch that is no part of an epoch."""
+        self._calls += 1
+        if self.seed is None or get_worker_info():
+            return for_rank(random_seed(None if get_worker_info() else self._seeder))
+        return for_rank(mix(self.seed, self._calls, 1))
 
     def _sample(self, inputs: Any, seed: int) -> Any:
         raise NotImplementedError
@@ -87,7 +93,10 @@ class LocalLoader(SeedLoader):
             if num_edges >= THREADED_EDGES and threads > 1:
                 yield from ahead(self._sampled, draws, threads, depth=2 * threads)
 
-    def _make(self, draw: Draw) -> Any:
+    def _make(self, draw: Any) -> Any:
+        if not isinstance(draw, Draw):  # positions of the input, as PyG's `collate_fn` takes them
+            out = self._sample(self.input_data[draw], self._seed_aside())
+            return self.filter_fn(out) if self.filter_per_worker else out
         draw = self._sampled(draw)
         return self._fill(draw) if self.filter_per_worker else draw
 

@@ -48,7 +48,7 @@ class FixedSizeDataLoader(Loader):
         if isinstance(dataset, Data | HeteroData) and not isinstance(dataset, Batch):
             raise InputError("This is one graph. Pass a list of them, or use NeighborLoader.")
         check_set(len(dataset), 1 if batch_size is None else batch_size, strategy)
-        if "batch_sampler" in kwargs:
+        if kwargs.get("batch_sampler") is not None:
             raise InputError("batch_sampler is not supported. Pass sampler and batch_size.")
         self.strategy, self.follow_batch, self.exclude_keys = strategy, follow_batch, exclude_keys
         self._graphs, self._pointers = dataset, list[str]()

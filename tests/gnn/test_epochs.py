@@ -10,7 +10,7 @@ from lightning.pytorch.utilities.data import _update_dataloader
 from torch.utils.data import DistributedSampler
 from torch_geometric.data import Data
 from torch_geometric.data.lightning import LightningLinkData, LightningNodeData
-from torch_geometric.loader import ImbalancedSampler
+from torch_geometric.loader import ImbalancedSampler, ZipLoader
 
 from sme.gnn import (
     ClusterData,
@@ -98,11 +98,12 @@ def test_pygs_lightning_modules_take_the_sampler(data):
     assert batch.y[batch.edge_label_index].equal(data.edge_index[:, batch.input_id])
 
 
-@pytest.mark.parametrize("kind", ["nodes", "links"])
+@pytest.mark.parametrize("kind", LOADERS)
 def test_lightning_can_rebuild_a_loader_for_one_rank(data, plain, kind):
-    loader = LOADERS[kind](data, replace=True, seed=1)
+    options = {"seed": 1} | ({"replace": True} if kind in ("nodes", "links") else {})
+    loader = LOADERS[kind](data, **options)
     shard = DistributedSampler(loader.dataset, 2, 1)
-    wanted = LOADERS[kind](data, replace=True, seed=1, sampler=shard)
+    wanted = LOADERS[kind](data, sampler=shard, **options)
     assert plain(_update_dataloader(loader, shard)) == plain(wanted)
 
 
@@ -128,6 +129,14 @@ def test_the_seed_also_decides_a_sampler_of_torchs(data, plain):
     loader, state = make(), torch.get_rng_state()
     assert plain(loader) == plain(make()) != plain(loader)
     assert torch.get_rng_state().equal(state)
+
+
+@pytest.mark.parametrize("filter_per_worker", [False, True])
+def test_pygs_zip_loader_takes_ours(data, filter_per_worker):
+    loaders = [LOADERS[kind](data) for kind in ("nodes", "links")]
+    nodes, links = next(iter(ZipLoader(loaders, filter_per_worker, batch_size=3)))
+    assert nodes.y[:3].tolist() == [0, 1, 2]
+    assert links.y[links.edge_label_index[:, :3]].equal(data.edge_index[:, :3])
 
 
 def test_a_call_leaves_the_epochs_as_they_are(data, plain):
