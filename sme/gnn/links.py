@@ -108,6 +108,7 @@ class LinkNeighborLoader(LocalLoader, pyg.LinkNeighborLoader):  # type: ignore[m
         self._link_tables = (
             [] if input_id is not None else _link_tables(data, self._seed_type, links)
         )
+        self._labels = "edge_label_index", "edge_label", *TRIPLET, *self._link_tables
 
     @property
     def _has_triplets(self) -> bool:

@@ -18,8 +18,7 @@ from sme.sampling.sizes import FixedSizeOptions, PaddingReport
 from sme.sampling.tables import Kind, Kinds
 from sme.sampling.types import EDGE, NODE, NodeType, Type
 
-LINK_INDICES = "edge_label_index", "src_index", "dst_pos_index", "dst_neg_index"
-_UNCUT = "input_id", "num_sampled_nodes", "num_sampled_edges", "edge_label", *LINK_INDICES
+_UNCUT = "input_id", "num_sampled_nodes", "num_sampled_edges"
 OWN_KINDS: Kinds = {**IDS, "batch": "node", **dict.fromkeys(_UNCUT, "graph")}
 
 
@@ -59,7 +58,7 @@ class SeedLoader(Loader):
 
     transform: Callable[[Any], Any] | None
     _seed_type: Any = NODE
-    _link_tables: Sequence[str] = ()  # attributes with a row for each input
+    _labels: Sequence[str] = ()  # further attributes that `_pad_labels` sees to
 
     def __init__(self, source: Mapping[str, Any], num_inputs: int, **kwargs: Any) -> None:
         if kwargs.get("shuffle") and not num_inputs:
@@ -117,7 +116,7 @@ class SeedLoader(Loader):
                 size.require_room(own[0], "seeds", name)
         # Kept from batch to batch, for one may have as many nodes as edges by chance.
         known = {name: {**self._added_kinds.get(name, {}), **layout[name]} for name in layout}
-        own_kinds: Kinds = {**OWN_KINDS, **dict.fromkeys(self._link_tables, "graph")}
+        own_kinds: Kinds = {**OWN_KINDS, **dict.fromkeys(self._labels, "graph")}
         self._added_kinds = layout_of(batch, {name: {**known[name], **own_kinds} for name in known})
         hops = {name: np.repeat(np.arange(len(own)), own) for name, own in counts.items()}
         for name in hops:  # as an attribute, they follow the nodes that stay

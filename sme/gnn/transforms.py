@@ -25,13 +25,12 @@ from sme.estimators.features.log_centrality import (
 from sme.gnn.attributes import edge_indices, edge_stores, store_of
 from sme.gnn.flat import Flat
 from sme.graphs import as_graph
+from sme.graphs.convert.walked import listed_arcs, summed
 from sme.measures.features import (
     FeatureOptions,
     WalkOptions,
     check_table,
-    listed_arcs,
     random_walk_returns,
-    summed,
 )
 from sme.measures.shared.options import RunOptions
 

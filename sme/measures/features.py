@@ -7,20 +7,18 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array
 
 from sme.backends.session import Session
-from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.core.arrays import FloatArray
 from sme.core.options import accepts
 from sme.errors import InputError, LimitError
 from sme.estimators.features.log_centrality import components, log_centralities, squashed
 from sme.estimators.features.powers import Diagonals
 from sme.estimators.features.returns import heat_mixes, mixed_returns, step_mixes
-from sme.graphs import Graph, GraphLike, GraphOptions, GraphSummary, as_graph
-from sme.graphs.convert.objects import from_pyg
+from sme.graphs import Graph, GraphLike, GraphSummary
+from sme.graphs.convert.walked import is_listed, walked
 from sme.graphs.labels import Labels
 from sme.graphs.sets import side_by_side
-from sme.graphs.weights import Unusable
 from sme.measures.shared.declaration import Measure
 from sme.measures.shared.options import RunOptions
 from sme.results import display
@@ -160,12 +158,12 @@ def feature_arrays(
     is_list = isinstance(given, Sequence) and not isinstance(given, str)
     graphs: Any = given if is_list else [given]
     walks: list[Kind] = [kind for kind in options.columns if kind != "centrality"]
-    if not (walks and any(_is_listed(graph, options) for graph in graphs)):
+    if not (walks and any(is_listed(graph, options) for graph in graphs)):
         found = compute(given, options)
         return [each.values for each in found] if isinstance(found, list) else found.values
 
     # A walk takes a PyG graph as its transform does, and centrality as every other measure does.
-    matrices = [_walked(graph, options) for graph in graphs]
+    matrices = [walked(graph, options) for graph in graphs]
     plain = replace(options, kinds=walks, weighted=True, weight=None, undirected=False)
     arrays = [each.values for each in compute(matrices, plain)]
     if "centrality" in (kinds := list(options.columns)):
@@ -176,38 +174,6 @@ def feature_arrays(
             for own, more in zip(arrays, logs, strict=True)
         ]
     return arrays if is_list else arrays[0]
-
-
-def _is_listed(graph: Any, options: GraphOptions) -> bool:
-    return hasattr(graph, "edge_index") and not (options.duplicates or options.undirected)
-
-
-def _walked(graph: Any, options: GraphOptions) -> Matrix:
-    if _is_listed(graph, options):
-        return summed(*listed_arcs(graph, options))
-    return as_graph(graph, options).matrix(options, arcs=True)
-
-
-def listed_arcs(data: Any, options: GraphOptions) -> tuple[int, IntArray, FloatArray]:
-    """A PyG graph as messages cross it: its size, its `edge_index`, and any `edge_weight`."""
-    edges = from_pyg(data, options)
-    size, ends, weights = len(edges.nodes), edges.ends.T, edges.weights
-    has_weights = getattr(data, "edge_weight", None) is not None
-    if not (has_weights if options.weighted is None else options.weighted):
-        return size, ends, np.ones(ends.shape[1])
-    if isinstance(weights, Unusable):
-        raise InputError(f"{weights.cause}. Fix it, or leave out edge_weight.")
-    if (weights < 0).any():
-        edge = tuple(edges.ends[weights.argmin()].tolist())
-        cause = f"{edges.origin}, edge {edge}: the weight is negative"
-        raise InputError(f"{cause}. Fix it, or leave out edge_weight.")
-    return size, ends, weights / (weights.max(initial=0) or 1)  # so that no sum overflows
-
-
-def summed(size: int, ends: IntArray, weights: FloatArray) -> Matrix:
-    """The matrix in which an arc counts as often as it is listed."""
-    matrix: Matrix = csr_array((weights, tuple(ends)), shape=(size, size), dtype=float)
-    return matrix
 
 
 def compute_features(graphs: list[Graph], options: FeatureOptions) -> list[Features]:

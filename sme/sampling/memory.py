@@ -18,7 +18,8 @@ from sme.core.compiled import compiled
 AHEAD = 256  # edges between asking for memory and using it; 64 take twice as long
 ROWS_AHEAD = 16  # the same for rows of features, which span several cache lines
 LINE_BYTES = 64
-REUSED_BYTES = range(2**19, 2**29)  # malloc reuses smaller blocks, and larger ones are no batch's
+SPARE_BYTES = 2**29  # the most that is held for later: a few large batches
+REUSED_BYTES = range(2**19, SPARE_BYTES)  # malloc reuses smaller blocks by itself
 SLACK = 1.125  # the next batch is seldom larger than this many times the last
 
 _spare = deque[Any](maxlen=12)  # the buffers of arrays that are gone
@@ -32,7 +33,7 @@ def empty(shape: tuple[int, ...], dtype: Any) -> Any:
         return np.empty(shape, dtype)
     buffer = _spare_of(size)
     array = np.frombuffer(buffer.data, dtype, count)  # every view and tensor holds this one
-    weakref.finalize(array, _spare.append, buffer)
+    weakref.finalize(array, _take_back, buffer)
     return array.reshape(shape)
 
 
@@ -43,6 +44,13 @@ def _spare_of(size: int) -> Any:
                 return buffer
             _spare.append(buffer)
     return np.empty(int(SLACK * size), np.uint8)
+
+
+def _take_back(buffer: Any) -> None:
+    _spare.append(buffer)
+    with suppress(IndexError):
+        while sum(map(len, _spare.copy())) > SPARE_BYTES:
+            _spare.popleft()
 
 
 def release() -> None:

@@ -92,6 +92,12 @@ def test_a_transform_comes_before_the_padding(data):
     assert (sources == targets).sum() == batch.nodes_mask.sum()
 
 
+def test_labels_of_edges_are_padded_with_their_edges(data):
+    data.edge_label = torch.arange(data.num_edges)
+    _, batch, _ = pair(data, FixedSizeOptions(50, 99))
+    assert batch.edge_label.equal(batch.e_id)
+
+
 def test_trimmed_cluster_batches_stay_subgraphs(data):
     size = FixedSizeOptions(41, 60, oversize="trim")
     loader = ClusterLoader(ClusterData(data, 8), batch_size=2, fixed_size=size)

@@ -106,7 +106,7 @@ def _sample(estimate: Estimate, powers: "Powers") -> None:
         if costs.series_cost(powers.walked, steps, size) > MAX_COST:
             raise LimitError(
                 f"Among {size:,} strongly connected nodes, walks return too seldom for sampling to "
-                "meet rtol, and exact values would take hours. Make the edges go both ways, or "
+                "meet rtol, and exact values would take too long. Make the edges go both ways, or "
                 "ask for walks of 2 steps."
             ) from error
         estimate.finish_exactly()

@@ -17,8 +17,8 @@ from sme.core import packing
 from sme.core.arrays import FloatArray, IntArray
 from sme.core.options import declared
 from sme.errors import InputError, LimitError, from_problem
+from sme.graphs.convert.walked import summed
 from sme.measures.features import Kind as FeatureKind
-from sme.measures.features import summed
 from sme.sampling.edges import MAX_COUNT, InEdges
 from sme.sampling.importance import CENTRALITY
 from sme.sampling.neighbours import NeighborOptions, Sampler
