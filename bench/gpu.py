@@ -106,7 +106,7 @@ def race(device, inputs):
     print(
         "G nonzero·columns a second. The fused step includes its updates and its probes. cuSPARSE "
         "runs the product alone, with its best node order, layout, algorithm and width. "
-        f"The target is a ratio of {TARGET}."
+        f"The ratio is in float32, and its target is {TARGET}."
     )
     card = next(
         each for each in sme.devices() if device in (each.kind, each.name) and not each.problem
@@ -117,12 +117,13 @@ def race(device, inputs):
     except (OSError, RuntimeError) as error:
         peer = None
         print(f"\ncuSPARSE cannot run: {str(error).splitlines()[0]}")
-    header("graph", "fused step", "width", "cuSPARSE", "at", "ratio")
+    header("graph", "fused step", "width", "in 16 bits", "cuSPARSE", "at", "ratio")
     for name in inputs.raced:
         theirs = []
         for order, matrix in inputs.in_each_order(name):
             if order == "sme's":
                 ours = max((fused_rate(matrix, width, device), width) for width in WIDTHS)
+                ours += (fused_rate(matrix, max(WIDTHS), device, compact=True),)
             if peer:
                 theirs += [
                     (rate, f"{order} order, {at}") for rate, at in peer.rates(matrix, WIDTHS)

@@ -14,7 +14,7 @@ from tests import truth
 from tests.processes import wait_until
 
 MATRIX = truth.adjacency(nx.powerlaw_cluster_graph(3000, 3, 0.3, seed=0))
-LARGE = truth.adjacency(nx.powerlaw_cluster_graph(8000, 3, 0.3, seed=0))  # too large for LAPACK
+LARGE = truth.adjacency(nx.powerlaw_cluster_graph(6000, 3, 0.3, seed=0))  # too large for LAPACK
 PAIRS = np.column_stack(MATRIX.nonzero())
 JOBS = {
     "centrality": lambda **on: sme.subgraph_centrality(MATRIX, 0.4, **on).values,
@@ -22,7 +22,7 @@ JOBS = {
     "diagonal": lambda **on: sme.diagonal(MATRIX / 4, np.cosh, **on).values,
     "entries": lambda **on: sme.entries(MATRIX / 8, np.exp, PAIRS, rtol=0.1, **on).values,
     "trace": lambda **on: sme.trace(MATRIX, np.cos, rtol=0.02, **on).value,
-    "spectrogram": lambda **on: sme.spectrogram(LARGE, rtol=1e-3, **on).counts,
+    "spectrogram": lambda **on: sme.spectrogram(LARGE, rtol=2e-4, **on).counts,
     "features": lambda **on: sme.random_walk_returns(MATRIX, 8, **on),
 }
 
