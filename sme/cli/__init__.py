@@ -15,7 +15,7 @@ def main() -> None:
     gc.disable()
     from sme.cli.commands import application
     from sme.cli.files import note
-    from sme.cli.flags import as_flag, respell
+    from sme.cli.flags import as_flag
     from sme.errors import InputError, SmeError, spell
 
     app = application(sys.argv[1] if sys.argv[1:] else None)
@@ -29,5 +29,5 @@ def main() -> None:
     try:
         app()
     except SmeError as error:
-        note(f"sme: {respell(spell(error.parts, as_flag))}")
+        note(f"sme: {spell(error.parts, as_flag)}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,8 +11,6 @@ import typer
 from sme.cli.files import check_not_input
 from sme.core.options import Option, Trait, declared
 from sme.errors import as_keyword
-
-_flagged: set[str] = set()
 
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A graph file, or - for standard input.")]
@@ -32,7 +29,6 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     kind = signature.parameters["options"].annotation
     own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
     long = [option.name for option in declared(kind) if Trait.ARRAY in option.traits]
-    _flagged.update(option.name for option in declared(kind))
 
     @functools.wraps(command, assigned=("__name__", "__doc__"))
     def run(node_table: Path | None, **given: Any) -> None:
@@ -61,23 +57,6 @@ def as_flag(name: str, value: Any) -> str:
     if value is True or value is ...:
         return _spelling(name)
     return as_keyword(_spelling(name), value).replace("=", " ", 1)
-
-
-def respell(message: str) -> str:
-    """Write the options that a message names, such as `undirected=True`, as flags."""
-
-    def as_flag(match: re.Match[str]) -> str:
-        name, value = match.groups()
-        if name is None:
-            return match[0]
-        if value == "False":
-            return _spelling(f"no_{name}")
-        return _spelling(name) + ("" if value in ("True", "") else f" {value}")
-
-    # The user's own words stand in quotes, or name the file at the start of the message.
-    own_words = r"""(?<!\w)'[^']*'|"[^"]*"|^\S+(?=:|, line|, edge)"""
-    option = rf"""(?<!\S)({"|".join(_flagged)})=(True|False|"[^"]*"|[^\s,.]?)"""
-    return re.sub(f"{own_words}|{option}", as_flag, message)
 
 
 def _flag(option: Option) -> inspect.Parameter:
