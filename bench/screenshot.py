@@ -8,7 +8,7 @@ from PIL import Image
 
 from bench.common import IMAGES
 from tests.processes import serving
-from tests.server.browser import chromium, settle
+from tests.server.browser import chromium, press, settle
 
 VIEWPORT = {"width": 1400, "height": 900}
 SHARPNESS = 1.5  # pixels of the image for each of the page
@@ -22,12 +22,13 @@ def main():
     ):
         page = browser.new_page(viewport=VIEWPORT, device_scale_factor=SHARPNESS)
         page.goto(server.url)
-        page.get_by_role("button", name="Les Misérables").click()
-        settle(page)
+        for name in "Les Misérables", "Valjean":
+            press(page, name)
         page.select_option("#other", label="Small world")
         settle(page)
         page.select_option("#scale", "linear")
         page.mouse.move(0, 0)
+        page.wait_for_selector("#running", state="hidden")
         image = Image.open(io.BytesIO(page.screenshot(full_page=True)))
     image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
         IMAGES / "page.png", optimize=True

@@ -89,6 +89,7 @@ def test_an_outage_leaves_one_job_and_no_message(page, server, job, is_by_hand):
 
 def test_anybodys_job_is_listed_watched_and_cancelled(page, server, endless):
     job = server.start_job({**endless["params"], "name": "theirs.txt"}, content=endless["content"])
+    page.reload()
     page.locator("#jobs button:not([aria-disabled])", has_text="theirs.txt").click()
     expect_progress(page)
     expect(page.locator("#option-beta")).to_have_value("0.1")

@@ -10,7 +10,7 @@ import * as state from "./state.js";
 
 const POLL_MILLISECONDS = 2000;
 
-let timer;
+let timer, earlier; // the ids of the jobs at the last look
 
 /** Keep the list up to date from now on, while the tab is in sight. */
 export function watch() {
@@ -20,8 +20,10 @@ export function watch() {
 }
 
 async function refresh() {
-  const jobs = await api.peek("v1/jobs", { finished: false });
-  if (!jobs) return;
+  const all = await api.peek("v1/jobs", { finished: false });
+  if (!all) return;
+  const jobs = all.filter(({ id }) => earlier?.has(id) ?? true); // quick ones would only flicker
+  earlier = new Set(all.map(({ id }) => id));
   const list = byId("jobs");
   byId("running").hidden = !jobs.length;
   if (changed("jobs", ...jobs.flatMap(({ id, graphs }) => [id, graphs.length])))
@@ -30,7 +32,7 @@ async function refresh() {
     const share = progress ? `, ${Math.round(100 * progress)}%` : "";
     list.children[place].querySelector(".phase").textContent = `${phase}${share}`;
   });
-  const uploads = jobs.filter(({ kind }) => kind === "upload");
+  const uploads = all.filter(({ kind }) => kind === "upload");
   if (changed("uploads", uploads.length)) library.refresh();
 }
 

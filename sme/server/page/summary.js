@@ -13,6 +13,7 @@ export function show(view) {
   document.title = first ? `${first.name} · sme` : "sme";
   byId("name").textContent = first?.name ?? "";
   byId("credit").textContent = first?.graph ? (first.credit ?? howItWasRead(first)) : "";
+  if (changed("summary", Boolean(first)) && first) focus(); // on a phone, it is far below
 
   const facts = first?.graph ? factsOf(view) : {};
   if (changed("facts", JSON.stringify(facts))) {
