@@ -11,7 +11,7 @@ from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.errors import Fix, ToleranceError
 from sme.estimators.audit import Audit
 from sme.estimators.budget import Budget
-from sme.estimators.rounds import MAX_PROBES, Rounds
+from sme.estimators.rounds import MAX_PROBES, PILOT, Rounds
 from sme.linalg.costs import Allowance
 
 Items: TypeAlias = IntArray | slice
@@ -60,6 +60,7 @@ def estimate_audited(estimate: "Estimate", first_round: int) -> None:
     while count:
         estimate.add_round(count, rough)
         count, cost = rounds.for_doubts(estimate.columns_at_risk, power=0.5)
+        rough |= rounds.num_probes <= PILOT
         if cost >= estimate.columns_left() and not math.isinf(cost):
             break
         if math.isinf(cost):

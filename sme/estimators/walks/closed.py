@@ -25,9 +25,11 @@ from sme.estimators.walks.pieces import Piece, pieces
 from sme.estimators.walks.root import Form
 from sme.linalg import costs, squaring
 from sme.linalg.costs import DENSE_SIZE, Route
+from sme.linalg.pattern.balls import ball
 from sme.linalg.pattern.components import places_in
 from sme.linalg.pattern.rows import loops, row_sums
 from sme.linalg.pattern.triangles import cube_diagonal
+from sme.linalg.powers import powers_at
 from sme.linalg.radius import radius_bounds
 from sme.linalg.taylor import LOG_2, WalkFunction
 
@@ -135,14 +137,29 @@ class Diagonal(WalkIntegrand):
         squares = self._remainder(self._products, probes).squares[:, self._items]
         rest = self._factoring.weight * squares
         noise = noise_factor(probes) * rest
+        if self._factoring.form is Form.PLAIN:  # the squares hold the 1, which has no noise
+            noise = np.minimum(
+                noise, noise_factor(probes) * np.maximum(self._known + rest, self._lower)
+            )
         if self._sampling is not self._checking:
             noise += self._bias * (self._known + rest)
         return rest, noise
 
     def exact(self, items: IntArray) -> FloatArray:
-        operator = self._operator(self._checking)
-        squares = self._factoring.row_squares(operator, self._rows[items], self._tolerance)
-        return np.asarray(self._short_walks[items] + self._factoring.weight * squares)[None]
+        """On a mesh or a road network, the unit probes stay within a small part of the graph."""
+        factoring, matrix, rows = self._factoring, self.matrix, self._rows[items]
+        weights = factoring.power_weights(self._tolerance)
+        steps = self.num_terms if weights is None else (len(weights) + 1) // 2
+        near = None if factoring.has_row_scales else ball(matrix, rows, steps, matrix.nnz / 2)
+        if near is not None:
+            matrix, rows = matrix[near][:, near], np.arange(len(rows))
+        operator = self._session.load(matrix, self._checking)
+        if weights is not None:
+            return np.asarray(weights @ powers_at(operator, rows, len(weights), self._piece.bound))[
+                None
+            ]
+        squares = factoring.row_squares(operator, rows, self._tolerance)
+        return np.asarray(self._short_walks[items] + factoring.weight * squares)[None]
 
     def columns(self, items: IntArray) -> int:
         return len(items)

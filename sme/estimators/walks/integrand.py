@@ -13,13 +13,17 @@ from sme.estimators.budget import EXACT_ROUNDING, EXACT_SERIES, Budget
 from sme.estimators.products import Dots, Pairs, RowProducts
 from sme.estimators.rounds import PILOT, USUAL_COLOURS
 from sme.estimators.walks.pieces import Piece
-from sme.estimators.walks.root import SHORT_GROWTH, Factoring, Form
+from sme.estimators.walks.root import SHORT_GROWTH, Factoring
 from sme.linalg.deflation import Deflation
+from sme.linalg.pattern.rows import row_sums
 from sme.linalg.perron import perron_pair
-from sme.linalg.subspace import Subspace
+from sme.linalg.subspace import MAX_RANK, Subspace
 
 DOMINANT_GROWTH = 20  # β(λ₁ − λ₂) must exceed this for the leading term to decide any value
 DOMINANT_ROUNDS = 3  # of subspace iteration, before λ₂ is known well enough
+FLAT_GROWTH = 5
+HUB_RATIO = 3  # of a row's sum to λ₁
+STEEP_GROWTH = 60  # from here a few eigenvectors carry all
 SHORT_COLOURS = 32  # the first round, where the short walks are known
 
 
@@ -43,7 +47,7 @@ class WalkIntegrand:
     def first_round(self) -> int:
         if self._deflation:
             return PILOT
-        return SHORT_COLOURS if self._factoring.form is Form.DIRECT else USUAL_COLOURS
+        return SHORT_COLOURS if self._piece.growth <= FLAT_GROWTH else USUAL_COLOURS
 
     def leading_logs(self) -> FloatArray | None:
         """log(exp(βλ₁/2)·v) where that alone gives the entries, and NaN elsewhere.
@@ -81,9 +85,12 @@ class WalkIntegrand:
 
     @functools.cached_property
     def _deflation(self) -> Deflation | None:
-        """Short walks do better than eigenvectors where f varies little."""
-        f = self._piece.f
-        if self._piece.growth <= (SHORT_GROWTH if isinstance(f, functions.exp) else 2.5):
+        """Short walks do better than eigenvectors where f varies little, or there are no hubs."""
+        f, piece = self._piece.f, self._piece
+        has_hubs = row_sums(self.matrix).max() > HUB_RATIO * piece.bound
+        if piece.growth <= (FLAT_GROWTH if has_hubs else SHORT_GROWTH) / (
+            1 if isinstance(f, functions.exp) else 2
+        ):
             return None
         if isinstance(f, functions.exp):
             return Deflation.converge(self._subspace, lambda x: f.beta * x / 2)
@@ -91,7 +98,8 @@ class WalkIntegrand:
 
     @functools.cached_property
     def _subspace(self) -> Subspace:
-        return Subspace(self._sampler, self._piece.bound, -self._piece.bound, self._session.seed)
+        bound, rank = self._piece.bound, MAX_RANK // (1 + (self._piece.growth > STEEP_GROWTH))
+        return Subspace(self._sampler, bound, -bound, self._session.seed, rank)
 
     @property
     def _sampler(self) -> Operator:

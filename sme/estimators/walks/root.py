@@ -31,7 +31,7 @@ from sme.linalg.taylor import LOG_2
 AMPLE_EXCESS = 0.1  # from here up, subtracting the 1 costs neither digits nor probes
 FAIR_EXCESS = 0.03  # from here up, it costs less than the correction would
 # Values of βλ₁:
-SHORT_GROWTH = 5  # up to here the short walks are much of each value
+SHORT_GROWTH = 8  # up to here the short walks are much of each value, and powers cancel little
 DIRECT_GROWTH = 20  # the most for one direct series, whose range is then about 300 to 1
 STAGE_GROWTH = 96  # values span e⁴⁸ within a stage, so their squares fit float32 once centred
 RADIUS_GROWTH = 6  # the series' radius times β: cancellation costs a factor of e³ at the most
@@ -163,6 +163,22 @@ class Factoring:
         shifts = after[rows].astype(int) - 2 * first[rows] - root.scales[-1][rows]
         return np.asarray(np.ldexp(stored, 2 * shifts))
 
+    def power_weights(self, tolerance: float) -> FloatArray | None:
+        """The excess as weights of the diagonals of (A / bound)ᵏ from k = 1, if a short polynomial gives it.
+
+        A unit probe then takes half the products of the root, since each gives two powers.
+        """
+        f, bound = self._f, self._piece.bound
+        if not isinstance(f, functions.exp) or self._piece.growth > SHORT_GROWTH:
+            return None
+        least = float(f.tail(2, np.array(-bound)))
+        series = chebyshev.approximate(lambda x: f.tail(2, bound * x), (-1, 1), tolerance * least)
+        return np.append(self._coefficients[0] * bound, np.polynomial.chebyshev.cheb2poly(series))
+
+    @property
+    def has_row_scales(self) -> bool:
+        return self._num_stages > 1
+
     @functools.cached_property
     def _roots(self) -> dict[tuple[float, bool], Root]:
         return {}
@@ -214,7 +230,7 @@ class Factoring:
             )
             exponents = np.frexp(self._row_sums[:, 0])[1]
             scales.append((scales[-1] + exponents + centre).astype(np.int16))
-        return scales[:count]
+        return [scale[: operator.size] for scale in scales[:count]]  # one stage also suits a part
 
 
 def _correction(x: FloatArray) -> FloatArray:
