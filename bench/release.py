@@ -15,23 +15,12 @@ import numpy as np
 
 RELEASE = "a4554a9"
 REAL = [
-    "4elt",
-    "PGPgiantcompo",
-    "ca-HepPh",
-    "pubmed",
-    "gemsec-deezer-HU",
-    "soc-Slashdot0902",
-    "luxembourg_osm",
-    "cnr-2000",
-    "com-dblp",
+    *("4elt", "PGPgiantcompo", "ca-HepPh", "pubmed", "gemsec-deezer-HU"),
+    *("soc-Slashdot0902", "luxembourg_osm", "cnr-2000", "com-dblp"),
 ]
 GENERATED = [
-    "power_law:100000",
-    "web:100000",
-    "mesh:100000",
-    "road:300000",
-    "random:30000",
-    "power_law:1000000",
+    *("random:30000", "power_law:100000", "web:100000", "mesh:100000"),
+    *("road:300000", "power_law:1000000"),
 ]
 OTHER_CALLS = "spectrogram", "heat_trace", "random_walk_returns"
 OTHER_GRAPHS = "pubmed", "luxembourg_osm", "power_law:100000"

@@ -164,7 +164,7 @@ class Factoring:
         return np.asarray(np.ldexp(stored, 2 * shifts))
 
     def power_weights(self, tolerance: float) -> FloatArray | None:
-        """The excess as weights of the diagonals of (A / bound)ᵏ from k = 1, if a short polynomial gives it.
+        """The excess as weights of (A / bound)ᵏ[i, i] from k = 1, if a few powers give it.
 
         A unit probe then takes half the products of the root, since each gives two powers.
         """
