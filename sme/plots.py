@@ -158,13 +158,13 @@ def heat_trace(result: HeatTrace, ax: Axes | None = None) -> Axes:
 
 def together(results: Sequence[Any], names: Sequence[str], ax: Axes | None = None) -> Axes:
     """Results of one measure in one plot, such as those of a list of graphs."""
-    ax = ax or _new_axes()
+    ax, names = ax or _new_axes(), display.without_folders(names)
     if len(results) == 1:
         results[0].plot(ax)
     elif isinstance(results[0], Scalar):
         scalars(results, names, ax)
     elif isinstance(results[0], Spectrogram):
-        overlay(dict(zip(display.distinct(names), results, strict=True)), ax)
+        overlay(dict(zip(names, results, strict=True)), ax)
     else:
         handles = [result.plot(ax).lines[-1] for result in results]
         ax.legend(handles, map(_plain, names))
@@ -178,10 +178,13 @@ def scalars(
     is_sweep = all(each.graph == results[0].graph for each in results) and len(results) == len(
         {each.beta for each in results} - {None}
     )
-    named = [_short(name) for name in names or map(str, range(len(results)))]
     values, stderr = np.array([(each.value, each.stderr) for each in results]).T
-    x = [each.beta for each in results] if is_sweep else named
-    return points(x, values, stderr, ("β" * is_sweep, results[0].measure), ax)
+    x = [each.beta for each in results] if is_sweep else range(len(results))
+    ax = points(x, values, stderr, ("β" if is_sweep else "graph", results[0].measure), ax)
+    if not is_sweep and len(results) <= MAX_NAMED:
+        labels = map(_plain, names or map(str, x))
+        ax.set_xticks(range(len(results)), list(labels), rotation=40, ha="right")
+    return ax
 
 
 def points(

@@ -24,7 +24,8 @@ def application(asked: str | None) -> typer.Typer:
     )
     app.callback()(_overview)
     for name in _names(asked or ""):
-        app.command(name)(_command(name))
+        command = _command(name)
+        app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     return app
 
 

@@ -12,7 +12,6 @@ from sme.cli.files import check_not_input
 from sme.core.options import Option, Trait, declared
 from sme.errors import as_keyword
 
-
 File = Annotated[str, typer.Argument(metavar="FILE", help="A graph file, or - for standard input.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the server does.")]
 Plot = Annotated[Path | None, typer.Option(help="Draw the result to a .png, .svg or .pdf file.")]

@@ -22,7 +22,7 @@ from sme.results.ranking import PLOTTED_ROWS, Ranking
 from sme.results.result import View
 
 Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Graph files, or - for standard input.")
+    list[str], typer.Argument(metavar="FILE", help="Graph files, or - for standard input.")
 ]
 Top = Annotated[
     int | None,

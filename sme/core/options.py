@@ -10,7 +10,7 @@ import enum
 import functools
 import inspect
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import UnionType
@@ -102,6 +102,8 @@ class Option(NamedTuple):
         if Trait.ARRAY in self.traits:
             if isinstance(value, Path | io.IOBase):
                 return read_operand(value, self.name)
+            if isinstance(value, Iterator):  # each graph and each β reads it again
+                return list(value)
             return self._split(value) if isinstance(value, str) else value
         given = value.tolist() if hasattr(value, "tolist") else value
         adapter = _adapter(self.annotated)

@@ -11,7 +11,6 @@ import math
 import mmap
 import struct
 from pathlib import Path
-from types import UnionType
 from typing import Any, BinaryIO, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -71,8 +70,6 @@ def read_file(path: Path) -> Any:
 
 def revive(kind: Any, value: Any) -> Any:
     """Give a value that was read its type back. A field that `kind` no longer has is dropped."""
-    if isinstance(kind, UnionType) and isinstance(value, dict):
-        kind = get_args(kind)[0]
     if dataclasses.is_dataclass(kind) and isinstance(kind, type):
         names = {field.name for field in dataclasses.fields(kind)} & value.keys()
         return kind(**{name: revive(_hints(kind)[name], value[name]) for name in names})

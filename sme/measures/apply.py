@@ -42,7 +42,7 @@ class ApplyOptions(FunctionOptions, _Operand):
             raise InputError(
                 f"The vectors need {graph.num_nodes:,} rows, and have the shape {given.shape}."
             )
-        with suppress(ValueError, TypeError):  # flags, queries and files give numbers as text
+        with suppress(ValueError, TypeError, OverflowError):  # numbers may come as text
             given = given.astype(np.float64) if given.dtype.kind in "biufUO" else given
         if given.dtype != np.float64 or not np.isfinite(given).all():
             raise InputError("The vectors must be real and finite. Fix or drop those that are not.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,10 +25,7 @@ class Comparison(Result):
 
     @property
     def short_names(self) -> list[str]:
-        """Without their folders, unless only those tell them apart."""
-        names = list(map(display.harmless, self.names))
-        short = [PurePath(name).name for name in names]
-        return display.distinct(short if len(set(short)) == len(set(names)) else names)
+        return display.without_folders(self.names)
 
     def columns(self, view: View = WHOLE) -> Columns:
         headers = display.distinct(["graph", *self.names])

@@ -5,6 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,13 @@ def distinct(names: Iterable[str]) -> list[str]:
         seen[name] += 1
         found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return found
+
+
+def without_folders(paths: Sequence[str]) -> list[str]:
+    """Names for a plot. The folders stay if only they tell the files apart."""
+    names = list(map(harmless, paths))
+    short = [PurePath(name).name for name in names]
+    return distinct(short if len(set(short)) == len(set(names)) else names)
 
 
 def listed(array: NDArray[Any]) -> Any:

@@ -37,7 +37,7 @@ class Estimate(Values, Result):
     probes: int
     device: str
     functions: tuple[str, ...]
-    graph: GraphSummary | None
+    graph: GraphSummary
     labels: Labels
     rows: IntArray | None = None
 
@@ -79,7 +79,7 @@ class Trace(Result):
     probes: int
     device: str
     functions: tuple[str, ...]
-    graph: GraphSummary | None
+    graph: GraphSummary
 
     def __float__(self) -> float:
         return float(self.value)
@@ -100,5 +100,4 @@ class Trace(Result):
 
 def _described(result: Estimate | Trace, accuracy: str) -> str:
     what = result.functions[0] if len(result.functions) == 1 else "several functions"
-    line = f"{what}: {accuracy}{display.method(result.probes, result.device)}"
-    return f"{result.graph}\n{line}" if result.graph else line
+    return f"{result.graph}\n{what}: {accuracy}{display.method(result.probes, result.device)}"

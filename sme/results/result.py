@@ -89,7 +89,7 @@ class Result(display.Printable):
     def arrays(self) -> dict[str, Any]:
         """What an .npz file holds: arrays, and plain values."""
         fields = self.fields()
-        return fields | {"graph": fields["graph"] and dataclasses.asdict(fields["graph"])}
+        return fields | {"graph": dataclasses.asdict(fields["graph"])}
 
     def fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}  # type: ignore[arg-type]
@@ -101,8 +101,8 @@ class Result(display.Printable):
         return {name: value for name, value in found.items() if isinstance(value, float)}
 
 
-def with_id(graph: dict[str, Any] | None, ids: Sequence[str]) -> dict[str, Any]:
-    return ({"id": ids[0]} if ids else {}) | (graph or {})
+def with_id(graph: dict[str, Any], ids: Sequence[str]) -> dict[str, Any]:
+    return ({"id": ids[0]} if ids else {}) | graph
 
 
 class Values(NDArrayOperatorsMixin):

@@ -179,6 +179,7 @@ def test_lists_of_graphs_and_of_beta_give_lists():
     assert [each.beta for each in sme.bipartivity(graphs[0], np.array([1, 2]))] == [1, 2]
     assert len(sme.katz_centrality(graphs[0], [0.5])) == 1
     assert sme.graph_energy([]) == []
+    assert [len(each.pairs) for each in sme.communicability(graphs, iter([(0, 1)]))] == [1, 1]
 
 
 def test_among_ranks_those_nodes_in_the_whole_graph(large):
@@ -237,6 +238,9 @@ def test_the_fix_of_a_refusal_works(measure, graph, options, words):
         (lambda graph: sme.communicability(graph, [(0, 9)]), "no node 9"),
         (lambda graph: sme.communicability(graph, [(0, 1, 2)] * 2), "two nodes"),
         (lambda graph: sme.katz_centrality(graph, among=[9]), "no node 9"),
+        (lambda graph: sme.katz_centrality(graph, among=np.arange(3) > 1), "not a mask"),
+        (lambda graph: sme.apply(graph, np.exp, [1, 10**400, 1]), "finite"),
+        (lambda graph: sme.trace(graph, np.exp, function="log"), "twice"),
         (lambda graph: sme.katz_centrality(graph, [0.1, -1]), "greater than"),
     ],
 )

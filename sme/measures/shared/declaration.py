@@ -11,7 +11,7 @@ import numpy as np
 from sme.core import packing
 from sme.core.arrays import IntArray
 from sme.core.options import Trait, accepts, declared
-from sme.errors import Fix, InputError
+from sme.errors import Fix, InputError, Setting
 from sme.export import Entry
 from sme.graphs import Graph, GraphLike, NegativeWeightError, OneWayError
 from sme.graphs.sets import for_each
@@ -144,8 +144,12 @@ def _among(graph: Graph, among: Any) -> IntArray | None:
     if among is None:
         return None
     if hasattr(among, "__array__"):
-        return graph.among(np.ravel(among))
-    return graph.among(list(among) if isinstance(among, Iterable) else [among])
+        labels: Any = np.ravel(among)
+    else:
+        labels = list(among) if isinstance(among, Iterable) else [among]
+    if len(labels) and isinstance(labels[0], bool | np.bool_):  # True would find the node 1
+        raise InputError(Setting(among=...), " takes labels, not a mask. Pass nodes[mask].")
+    return graph.among(labels)
 
 
 def _naming(error: InputError, what: str, takes: Callable[[Measure], bool]) -> InputError:

@@ -65,6 +65,8 @@ class FunctionOptions(Chosen):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.f is not None and self.function is not None:
+            raise InputError("f is given twice. Leave out ", LeaveOut(function=...), ".")
         if self.bounds and not 0 < self.bounds[1] - self.bounds[0] < math.inf:
             raise InputError(
                 Setting(bounds=self.bounds), " is not allowed: it should be finite and rise."

@@ -5,12 +5,13 @@ import functools
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any, BinaryIO, cast
 from urllib.parse import quote
+from weakref import WeakKeyDictionary
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
@@ -32,9 +33,12 @@ from sme.server.work.records import Record, Work
 CHUNK_BYTES = 1 << 20
 SHORT_BYTES = 1 << 18  # a shorter answer is sent at once, with its length
 JSON, CSV = "application/json", "text/csv"
-OPEN_RESULTS = 8  # they stay sorted and indexed; one of a million nodes takes 40 MB for that
+OPEN_RESULTS = 8  # for each graph in memory
 MAX_NAME = 150  # letters of a file's name; file systems allow 255 bytes
 _SUFFIXES = {export.NPZ_MEDIA_TYPE: ".npz", CSV: ".csv"}
+
+# The latest results stay sorted and indexed, for as long as their graph stays in memory.
+_open: WeakKeyDictionary[Graph, Callable[..., list[Any]]] = WeakKeyDictionary()
 
 
 def load(service: Service, record: Record) -> tuple[list[Any], list[Graph]]:
@@ -42,21 +46,14 @@ def load(service: Service, record: Record) -> tuple[list[Any], list[Graph]]:
     with _unless_deleted():
         path = service.store.path(record.result or "")
         graphs = list(map(service.graphs.load, record.state.graphs))
-        opened = _opened(path, path.stat().st_mtime_ns)
-    if record.work.sizes:
-        graphs = graphfile.split(graphs[0], record.work.sizes)
-    if not opened:
-        with _unless_deleted():
-            packed = packing.read_file(path)
-        labels = [(graph.nodes, graph.node_table) for graph in graphs]
-        opened[:] = registry.find(record.work.kind).revive(packed, labels)
+        slots = _open.setdefault(graphs[0], functools.lru_cache(OPEN_RESULTS)(lambda *_: []))
+        opened = slots(path, path.stat().st_ino)
+        if record.work.sizes:
+            graphs = graphfile.split(graphs[0], record.work.sizes)
+        if not opened:
+            labels = [(graph.nodes, graph.node_table) for graph in graphs]
+            opened[:] = registry.find(record.work.kind).revive(packing.read_file(path), labels)
     return opened, graphs
-
-
-@functools.lru_cache(OPEN_RESULTS)
-def _opened(path: Path, version: int) -> list[Any]:
-    """Where the results of this file are kept, once they have been read."""
-    return []
 
 
 def render(service: Service, record: Record, view: View, accept: str) -> Response:
