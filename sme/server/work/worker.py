@@ -30,6 +30,7 @@ from sme.server.work.warmup import WarmUp
 
 REPORT_SECONDS = 0.1  # no eye follows a bar more closely
 IDLE_SECONDS = 1.0  # with no task for so long, warming up is unlikely to delay one
+NICENESS = 5  # so that the server answers at once while a job takes every core
 
 File = tuple[str, str]  # an upload's path, and its name
 
@@ -138,6 +139,8 @@ def _cluster(scheduler: str) -> Any:
 
 def main(graph_memory: float) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server decides when its workers end
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # a driver's chatter must not pass for a reply
     inbox: queue.Queue[dict[str, Any] | None] = queue.Queue()
