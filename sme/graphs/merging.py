@@ -13,8 +13,10 @@ from sme.errors import Fix, InputError
 from sme.graphs.edges import Edges, name_edge
 from sme.graphs.labels import PIECE, Indices
 from sme.graphs.options import Duplicates
-from sme.graphs.sparse import pattern_of, symmetrised, with_values
+from sme.graphs.sparse import pattern_of, rounding, symmetrised, with_values
 from sme.graphs.weights import Unusable, Weights
+
+MANY_ENTRIES = 200_000  # fewer are transposed in a millisecond or two, without loading a compiler
 
 Keys = NDArray[np.int64]
 
@@ -56,9 +58,25 @@ class Merged:
         """Arcs as edges, if each is listed once each way with the same weight, up to rounding."""
         if self.is_mirrored:
             return self
-        if self.repeats.count or (matrix := symmetrised(self.largest, self.extent)) is None:
+        if self.repeats.count:
+            return None
+        if self.largest.nnz > MANY_ENTRIES and (verdict := self._surveyed()) is not None:
+            return self if verdict else None
+        if (matrix := symmetrised(self.largest)) is None:
             return None
         return self if matrix is self.largest else Merged(matrix, is_mirrored=True)
+
+    def _surveyed(self) -> bool | None:
+        """Whether the matrix is symmetric, or None if rounding may be all that is in the way."""
+        from sme.graphs.fingerprint import survey
+
+        (least, greatest), matrix = self.extent, self.largest
+        is_symmetric, self.loops = survey(matrix, with_values=least != greatest)
+        if is_symmetric or least == greatest:
+            return is_symmetric
+        sizes = np.abs(matrix.data)
+        all_count = sizes.min() > rounding(matrix) * sizes.max()
+        return False if all_count and not survey(matrix, with_values=False)[0] else None
 
     @cached_property
     def one_way(self) -> Matrix:

@@ -1,4 +1,4 @@
-"""What graphs need of CSR matrices: a canonical form, and a quick test of symmetry."""
+"""What graphs need of CSR matrices: a canonical form, and a test of symmetry."""
 
 from typing import Any
 
@@ -10,7 +10,6 @@ from sme.graphs.labels import Indices
 from sme.graphs.limits import check_size
 
 ROUNDING_STEPS = 100  # of the entries' precision: an asymmetry within this many is rounding
-VISIBLE = 1e-8  # an entry this small beside the largest still shows in a sum of a million
 SAMPLE = 1000  # entries that show whether a matrix was computed in single precision
 
 
@@ -23,6 +22,9 @@ def canonical(origin: str, source: Any) -> Matrix:
     check_size(origin, edges=matrix.nnz // 2)
     indices, indptr = (np.asarray(part, np.int32) for part in (matrix.indices, matrix.indptr))
     matrix = csr_array((np.asarray(matrix.data, dtype), indices, indptr), shape=matrix.shape)
+    # SciPy remembers the format of the user's own matrix from one call to the next.
+    is_csr = getattr(source, "format", None) == "csr"
+    matrix.has_canonical_format = (source if is_csr else matrix).has_canonical_format
     if not (matrix.has_canonical_format and (matrix.data != 0).all()):
         matrix = matrix.copy()
         matrix.sum_duplicates()
@@ -48,40 +50,24 @@ def place_of(matrix: Matrix, entry: int) -> Indices:
     return np.array([np.searchsorted(matrix.indptr, entry, "right") - 1, matrix.indices[entry]])
 
 
-def symmetrised(matrix: Matrix, extent: tuple[float, float]) -> Matrix | None:
-    """The matrix if it is symmetric, (A + Aᵀ)/2 if only rounding is in the way, and else None.
-
-    `extent` has the least and the greatest entry. Comparing Ax with Aᵀx for a random x settles
-    most matrices at a fifth of the cost of transposing: SciPy adds the terms of both in the same
-    order, so they are equal to the last bit where the matrix is symmetric.
-    """
-    if not matrix.nnz:
-        return matrix
-    largest = max(map(abs, extent))
-    smallest = extent[0] if extent[0] >= 0 else np.abs(matrix.data).min()
-    rounding = ROUNDING_STEPS * _precision(matrix.data[:SAMPLE])
-    x = np.random.default_rng(0).random(matrix.shape[0]) + 1
-    with np.errstate(invalid="ignore", over="ignore"):
-        gap = np.abs(np.asarray(matrix @ x - matrix.T @ x)).max()
-        if gap == 0 and smallest > VISIBLE * largest:
-            return matrix
-        if np.inf > gap > 4 * rounding * largest * np.diff(matrix.indptr).max():
-            return None
-
+def symmetrised(matrix: Matrix) -> Matrix | None:
+    """The matrix if it is symmetric, (A + Aᵀ)/2 if only rounding is in the way, and else None."""
     transpose = matrix.T.tocsr()
     skew: Any = (matrix - transpose).tocoo()
     if not skew.nnz:
         return None if (pattern_of(matrix) != pattern_of(transpose)).nnz else matrix
     scales = np.sqrt(np.maximum(_row_maxima(matrix), _row_maxima(transpose)))
-    if (np.abs(skew.data) > rounding * scales[skew.row] * scales[skew.col]).any():
+    if (np.abs(skew.data) > rounding(matrix) * scales[skew.row] * scales[skew.col]).any():
         return None
     return canonical("The matrix", matrix / 2 + transpose / 2)
 
 
-def _precision(values: FloatArray) -> float:
+def rounding(matrix: Matrix) -> float:
+    """The asymmetry that rounding may leave, as a share of the entries around it."""
+    values = matrix.data[:SAMPLE]
     with np.errstate(over="ignore"):
         is_single = (values.astype(np.float32) == values).all() and (values % 1).any()
-    return float(np.finfo(np.float32).eps if is_single else np.finfo(float).eps)
+    return ROUNDING_STEPS * float(np.finfo(np.float32 if is_single else np.float64).eps)
 
 
 def _row_maxima(matrix: Any) -> FloatArray:

@@ -90,6 +90,22 @@ def test_asymmetry_at_the_level_of_rounding_is_symmetry(container, dtype):
     np.testing.assert_allclose(matrix.toarray(), exact, rtol=4 * np.finfo(dtype).eps)
 
 
+@pytest.mark.parametrize("values", [[1], [1, 2, -3], [0.1, 1e-20]])
+def test_large_matrices_get_the_verdict_of_small_ones(monkeypatch, values):
+    rng, verdicts = np.random.default_rng(0), set()
+    for _ in range(200):
+        dense = np.triu(rng.choice([0.0, *values], (5, 5)))
+        dense += np.triu(dense, 1).T
+        for row, column in rng.integers(5, size=(rng.integers(3), 2)):
+            dense[row, column] = rng.choice([0, *values, np.nextafter(dense[column, row], 9)])
+        small = as_graph(dense, WEIGHTED).summary(WEIGHTED, arcs=True)
+        with monkeypatch.context() as patch:
+            patch.setattr("sme.graphs.merging.MANY_ENTRIES", 0)
+            assert as_graph(dense, WEIGHTED).summary(WEIGHTED, arcs=True) == small
+        verdicts.add(small.directed)
+    assert verdicts == {True, False}
+
+
 @pytest.mark.parametrize("weight", [1e-9, 1e-3, 1])
 def test_a_light_arc_beside_heavy_edges_still_goes_one_way(weight):
     dense = np.zeros((4, 4))

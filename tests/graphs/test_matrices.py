@@ -72,6 +72,11 @@ def test_nodes_may_be_named_like_the_columns_of_an_edge_list(read, names):
     np.testing.assert_array_equal(dense(graph), DENSE[:3, :3])
 
 
+def test_columns_in_another_order_are_told_apart_by_their_whole_names(read):
+    graph = read(",a (R),a (L)\na (L),2,0\na (R),0,3\n")
+    assert dense(graph).tolist() == [[0, 2], [3, 0]]
+
+
 def test_a_matrix_of_many_blocks(read):
     matrix = np.random.default_rng(0).normal(size=(219, 219))
     np.testing.assert_array_equal(dense(read(saved(np.savetxt, matrix))), matrix)
@@ -83,6 +88,7 @@ def test_a_wide_table_that_is_not_square_is_asked_about(read, height):
     with pytest.raises(InputError, match='format="matrix"'):
         read(text)
     assert read(text, format="matrix").num_nodes == height + 6
+    assert read(text, format="edgelist").num_edges == height
     assert read(text, source="1", target="2").num_edges == height
 
 

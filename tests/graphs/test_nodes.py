@@ -22,7 +22,7 @@ def file(text):
     "table",
     [
         file(TABLE),
-        file("Our nodes\n\n" + TABLE.replace(",", ";")),
+        file("Our nodes\n\n" + TABLE.replace(",", ";").replace("1990", "1990,0")),
         io.BytesIO(FRAME.to_parquet()),
         FRAME,
         FRAME.set_index("Id"),

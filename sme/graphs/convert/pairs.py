@@ -34,7 +34,7 @@ def from_pairs(origin: str, pairs: Any, weights: Any = None, known: Collection[A
         from sme.graphs.convert.frames import edges_of
 
         column = weights if isinstance(weights, str) else None
-        edges = edges_of(origin, pairs, GraphOptions(weight=column))
+        edges = edges_of(origin, pairs, GraphOptions(weight=column, format="edgelist"))
         return edges if weights is column else _with_weights(edges, weights)
     try:
         if hasattr(pairs, "__array__") and len(np.shape(pairs)) > 1:

@@ -1,26 +1,27 @@
 """Read a table of nodes, as Gephi writes it: a header, and then a row for each node."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from os import PathLike
 from types import NoneType
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sme.errors import InputError
+from sme.graphs.arrow import Strings
 from sme.graphs.convert.frames import column_values
 from sme.graphs.convert.pairs import collected
-from sme.graphs.labels import WHOLE, is_missing, label_array
+from sme.graphs.labels import is_missing, label_array
 from sme.graphs.nodes import KEYS, NodeTable
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.catalogue import recognise
+from sme.graphs.read.cells import matches, to_floats
 from sme.graphs.read.files import open_path, opened
 from sme.graphs.read.streams import Source
 from sme.graphs.read.tables.headers import count_titles
 from sme.graphs.read.tables.top import read_top
-from sme.graphs.read.tables.words import NO_BREAK_SPACE, is_number, plain, position
+from sme.graphs.read.tables.words import NO_BREAK_SPACE, plain, position
 
 PLAIN = str, int, float, tuple, NoneType
 
@@ -64,31 +65,30 @@ def _from_text(source: Source, options: GraphOptions) -> NodeTable:
     headers = (i for i, row in enumerate(top.rows) if "id" in map(plain, row))
     index = next(headers, count_titles(top.rows))
     header, (number, _) = top.rows[index], top.lines[index]
-    cells: list[list[str]] = [[] for _ in header]
+    pieces: list[list[Strings]] = [[] for _ in header]
     for block in blocks:
         table = top.table(top.data(block.lines(), number + 1))
         table.check_width(1, len(header))
-        for place, column in enumerate(cells):
-            column += table.columns(place).to_pylist()
+        for place, column in enumerate(pieces):
+            column.append(table.columns(place))
     keys = {0, *(position(key, header) for key in KEYS)}  # labels stay text, as in an edge list
-    columns = {
-        name or f"column {place + 1}": _typed(column, place in keys)
-        for place, (name, column) in enumerate(zip(header, cells, strict=True))
-        if name or any(column)
-    }
+    columns = {}
+    for place, (name, column) in enumerate(zip(header, pieces, strict=True)):
+        values = _typed(pa.concat_arrays(column), place in keys)
+        if name or not all(map(is_missing, values)):
+            columns[name or f"column {place + 1}"] = values
     return NodeTable(source.name, columns)
 
 
-def _typed(cells: Sequence[str], is_text: bool) -> NDArray[Any]:
-    """Numbers where all cells are, unless a 0 in front shows them to be codes."""
-    distinct = {cell: cell.replace(NO_BREAK_SPACE, " ") or None for cell in cells}
-    filled = [cell for cell in distinct if cell]
-    is_code = any(cell[0] == "0" and cell[1:2].isdecimal() for cell in filled)
-    if filled and not is_text and not is_code and all(map(is_number, filled)):
-        are_whole = "" not in distinct and all(map(WHOLE.fullmatch, filled))
-        with suppress(ValueError, OverflowError):
-            return np.array([cell or "nan" for cell in cells], np.int64 if are_whole else float)
-    return np.array([distinct[cell] for cell in cells], dtype=object)
+def _typed(cells: Strings, is_text: bool) -> NDArray[Any]:
+    """Numbers where all cells are, unless a 0 in front or their length shows them to be codes."""
+    if not is_text and not matches(cells, r"0\d+|\d{16,}").any():
+        numbers = to_floats(cells)
+        if np.array_equal(np.isnan(numbers), matches(cells, "")):
+            return numbers.astype(np.int64) if matches(cells, r"-?\d{1,15}").all() else numbers
+    texts = cells.to_pylist()
+    distinct = {text: text.replace(NO_BREAK_SPACE, " ") or None for text in texts}
+    return np.array([distinct[text] for text in texts], dtype=object)
 
 
 def _from_frame(origin: str, frame: Any) -> NodeTable:

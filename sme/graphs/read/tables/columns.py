@@ -55,7 +55,8 @@ def choose_columns(sample: Sample, options: GraphOptions, is_spaced: bool = Fals
     if source == target:
         same = Setting(source=..., target=...)
         raise InputError(f"{sample.place}: ", same, " are the same column. Choose two.")
-    doubts = () if is_told else (*doubt_ends(sample, [source, target, *free], is_spaced),)
+    is_list = options.format == "edgelist"
+    doubts = () if is_told else (*doubt_ends(sample, [source, target, *free], is_spaced, is_list),)
     if weight is None and not header:
         weight = next((i for i in usable if i > source and i > target), None)
     return Columns(source, target, weight, direction, doubts)

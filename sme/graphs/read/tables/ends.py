@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from sme.errors import Fix, InputError
+from sme.errors import Fix, InputError, Part
 from sme.graphs.edges import Edges
 from sme.graphs.read.tables.sample import FEW, WIDE, Doubt, Sample
 from sme.graphs.read.tables.words import is_number, is_word, plain
@@ -23,13 +23,15 @@ HALVES = (
 OF_NODES = "the columns {} describe nodes. Use the table of edges, or name two columns with "
 
 
-def doubt_ends(sample: Sample, columns: list[int], is_spaced: bool) -> Iterator[Doubt]:
+def doubt_ends(
+    sample: Sample, columns: list[int], is_spaced: bool, is_list: bool
+) -> Iterator[Doubt]:
     """`columns` are those that may hold nodes, with the two that were taken in front."""
     source, target, *rest = columns
     if [plain(sample.name(end)) for end in (source, target)] in (["id", "label"], ["id", "name"]):
         raise _question(sample, OF_NODES, [])
     is_wide = sum(sample.holds(column, is_number) for column in columns[: WIDE + 1]) >= WIDE
-    if is_wide or (rest and _numbers_edges(sample, source, target, rest[0])):
+    if (is_wide and not is_list) or (rest and _numbers_edges(sample, source, target, rest[0])):
         raise _question(sample, WHICH, columns)
     if rest and is_spaced and not sample.header and _are_halves(sample, source, target, rest[0]):
         yield Doubt(_share_few, _question(sample, HALVES, columns))
@@ -77,6 +79,6 @@ def _question(sample: Sample, text: str, columns: list[int]) -> InputError:
         for i, j in combinations(words, 2)
         if words[i] & words[j] and 2 * len(words[i] | words[j]) > len(sample.values(columns[0]))
     ]
-    hint = (", such as ", *likely) if len(likely) == 1 else ()
+    hint: tuple[Part, ...] = (", such as ", *likely) if len(likely) == 1 else ()
     cause = text.format([cell[:40] for cell in sample.first[:20]])
     return InputError(f"{sample.place}: {cause}", Fix(source=..., target=...), *hint, ".")

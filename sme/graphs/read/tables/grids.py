@@ -72,6 +72,8 @@ def matrix_or_edges(place: str) -> InputError:
 
 def same_names(rows: Row, columns: Row) -> bool:
     """Whether a matrix's columns are its rows, in order, though R has respelled them."""
+    if {*rows} == {*columns}:
+        return [*rows] == [*columns]
     return len(rows) == len(columns) and all(
         plain(column) in (plain(row), f"x{plain(row)}", f"v{number}", f"x{number}")
         for number, (row, column) in enumerate(zip(rows, columns, strict=True), start=1)

@@ -18,6 +18,7 @@ from sme.graphs.labels import label_array
 from sme.graphs.limits import check_size
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.cells import to_floats
+from sme.graphs.read.tables.edgelist import no_edges
 from sme.graphs.read.tables.grids import NO_ENTRY, Grid, matrix_or_edges, same_names
 from sme.graphs.read.tables.sample import counts
 from sme.graphs.read.tables.top import Top
@@ -40,6 +41,8 @@ def read(
         check_size(top.name, nodes=height, edges=entries // 2)
         if height > grid.width and not is_sure:
             break
+    if not height:
+        raise no_edges(top.name)
     if height != grid.width and not is_sure:
         rows = "more" if height > grid.width else f"{height:,}"
         raise matrix_or_edges(f"{top.name}, with {grid.width:,} columns and {rows} rows")
