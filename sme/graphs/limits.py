@@ -12,6 +12,7 @@ SMALL_BYTES = 256 * 2**20  # cheap to unpack, however well it was compressed
 SMALL_TEXT = 32 * 2**20  # the same for text that is parsed in Python, which is far slower
 MAX_STACKED = 1_000_000  # matrices in one array, each of which becomes a Graph
 MAX_HELD = 4 * 2**30  # bytes of a file that is parsed as a whole, at several times its size
+MAX_UNLISTED = 32 * 2**20  # characters of JSON outside long lists, held at twenty times their size
 MAX_DEPTH = 100  # real files nest a dozen levels
 MAX_DRAWN = 500  # more nodes cannot be told apart, and their layout's cost grows with the square
 FREE_NODES = 2**20  # any header may declare these: their labels take 70 MiB and a fifth of a second
@@ -51,6 +52,14 @@ def check_held(origin: str, size: int) -> None:
         raise LimitError(
             f"{origin}: a file of this format is held whole, and this one is longer than the limit "
             f"of {MAX_HELD >> 30} GiB. Save the graph as a plain or compressed edge list."
+        )
+
+
+def check_unlisted(origin: str, size: int) -> None:
+    if size > MAX_UNLISTED:
+        raise LimitError(
+            f"{origin}: more than the limit of {MAX_UNLISTED >> 20} MiB of this JSON stands "
+            "outside its long lists. Save the nodes and the edges as a list each."
         )
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sme.errors import InputError, LimitError
-from sme.graphs import GraphOptions
+from sme.graphs import GraphOptions, limits
 from sme.graphs.read import long_json
 
 
@@ -125,6 +125,14 @@ def test_long_json_takes_a_small_multiple_of_its_size(read):
         tracemalloc.stop()
     assert graph.num_nodes == 50
     assert peak < 5 * len(content)
+
+
+def test_json_that_is_no_list_is_held_only_up_to_a_limit(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNLISTED", 1000)
+    with mock.patch.multiple(long_json, SHORT=0, BATCH=300):
+        assert read(json.dumps({"edges": [[k, k + 1] for k in range(2000)]})).num_edges == 2000
+        with pytest.raises(LimitError, match="outside its long lists"):
+            read(json.dumps({k: [k + 1] for k in range(2000)}))
 
 
 def test_json_that_unpacks_to_far_more_is_refused_early(read):

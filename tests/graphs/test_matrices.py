@@ -84,7 +84,7 @@ def test_a_matrix_of_many_blocks(read):
 
 @pytest.mark.parametrize("height", [4, 9])
 def test_a_wide_table_that_is_not_square_is_asked_about(read, height):
-    text = saved(np.savetxt, np.arange(6 * height).reshape(height, 6) + 2, fmt="%d")
+    text = saved(np.savetxt, np.arange(6 * height).reshape(height, 6)[::-1] + 2, fmt="%d")
     with pytest.raises(InputError, match='format="matrix"'):
         read(text)
     assert read(text, format="matrix").num_nodes == height + 6

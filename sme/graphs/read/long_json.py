@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from sme.graphs.limits import check_depth
+from sme.graphs.limits import check_depth, check_unlisted
 
 SHORT = 2**22  # characters of a value that is parsed at once
 BATCH = 2**18
@@ -44,7 +44,7 @@ def parse(name: str, text: str) -> Any:
 
 class _Parser:
     def __init__(self, name: str, text: str) -> None:
-        self._name, self._text = name, text
+        self._name, self._text, self._held = name, text, 0
 
     def skip(self, at: int) -> int:
         return SPACE.match(self._text, at).end()  # type: ignore[union-attr]
@@ -52,6 +52,8 @@ class _Parser:
     def value(self, at: int, depth: int) -> tuple[Any, int]:
         """The value that starts at `at`, and its end."""
         if (end := self._end_if_short(at)) is not None:
+            self._held += end - at
+            check_unlisted(self._name, self._held)
             return from_json(self._text[at:end].encode()), end
         check_depth(self._name, depth)
         return (self._list if self._text[at] == "[" else self._object)(at, depth + 1)
