@@ -25,8 +25,8 @@ LOG_2 = math.log(2)
 HOME, CEILING = 0.1, 0.4
 MAX_EXPONENT = 32_000  # of a row, which has 16 bits for it
 STEEP = 1e6
-BURST_WORK = 1e6  # a burst of terms has about this many nonzero·columns, to repay its wait
-MAX_BURST = 8
+BURST_WORK = 1e7  # a burst of terms has about this many nonzero·columns, to repay its wait
+MAX_BURST = 4
 
 
 class TaylorSum:

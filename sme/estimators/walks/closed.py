@@ -29,8 +29,8 @@ from sme.linalg.pattern.balls import ball
 from sme.linalg.pattern.components import places_in
 from sme.linalg.pattern.rows import loops, row_sums
 from sme.linalg.pattern.triangles import cube_diagonal
-from sme.linalg.powers import powers_at
 from sme.linalg.radius import radius_bounds
+from sme.linalg.row_moments import row_moments
 from sme.linalg.taylor import LOG_2, WalkFunction
 
 # From the places of some rows in the result and their log excesses, to their log scores. The
@@ -148,16 +148,16 @@ class Diagonal(WalkIntegrand):
     def exact(self, items: IntArray) -> FloatArray:
         """On a mesh or a road network, the unit probes stay within a small part of the graph."""
         factoring, matrix, rows = self._factoring, self.matrix, self._rows[items]
-        weights = factoring.power_weights(self._tolerance)
-        steps = self.num_terms if weights is None else (len(weights) + 1) // 2
+        tail = factoring.tail_series(self._tolerance)
+        steps = self.num_terms if tail is None else 1 + max(len(tail) // 2, 1)
         near = None if factoring.has_row_scales else ball(matrix, rows, steps, matrix.nnz / 2)
         if near is not None:
             matrix, rows = matrix[near][:, near], np.arange(len(rows))
         operator = self._session.load(matrix, self._checking)
-        if weights is not None:
-            return np.asarray(weights @ powers_at(operator, rows, len(weights), self._piece.bound))[
-                None
-            ]
+        if tail is not None:
+            first = factoring.known([loops(self.matrix)[self._rows[items]]], self._exponents[items])
+            moments = row_moments(operator, rows, len(tail), self._piece.bound)
+            return np.asarray(first + tail @ moments)[None]
         squares = factoring.row_squares(operator, rows, self._tolerance)
         return np.asarray(self._short_walks[items] + factoring.weight * squares)[None]
 

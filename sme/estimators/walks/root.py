@@ -163,17 +163,13 @@ class Factoring:
         shifts = after[rows].astype(int) - 2 * first[rows] - root.scales[-1][rows]
         return np.asarray(np.ldexp(stored, 2 * shifts))
 
-    def power_weights(self, tolerance: float) -> FloatArray | None:
-        """The excess as weights of (A / bound)ᵏ[i, i] from k = 1, if a few powers give it.
-
-        A unit probe then takes half the products of the root, since each gives two powers.
-        """
+    def tail_series(self, tolerance: float) -> FloatArray | None:
+        """For `row_moments`: the series of f past its first two terms, unless it would cancel."""
         f, bound = self._f, self._piece.bound
-        if not isinstance(f, functions.exp) or self._piece.growth > SHORT_GROWTH:
+        if isinstance(f, functions.exp) and self._piece.growth > SHORT_GROWTH:
             return None
-        least = float(f.tail(2, np.array(-bound)))
-        series = chebyshev.approximate(lambda x: f.tail(2, bound * x), (-1, 1), tolerance * least)
-        return np.append(self._coefficients[0] * bound, np.polynomial.chebyshev.cheb2poly(series))
+        # The tail is convex, and a row's spectral measure has no negative mean.
+        return chebyshev.approximate(lambda x: f.tail(2, x), (-bound, bound), tolerance)
 
     @property
     def has_row_scales(self) -> bool:
