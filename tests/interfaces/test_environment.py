@@ -23,6 +23,15 @@ def rank():
     print(json.dumps(report), flush=True)
 """
 
+COMPILE = """
+import colorsys
+from sme.core.compiled import compiled
+
+rank()
+assert compiled(colorsys.rgb_to_yiq)(0.0, 0.0, 0.0) == (0, 0, 0)  # any function with a file
+assert "numba" in sys.modules
+"""
+
 FORK = """
 import multiprocessing
 
@@ -109,7 +118,7 @@ def test_no_folder_for_caches(python, sampled, devices_of_right_runs, pocl, tmp_
     env = {name: blocked / name for name in names}
     # As in a read-only installation, numba may not keep its cache beside the source either.
     env["NUMBA_CACHE_LOCATOR_CLASSES"] = "UserProvidedCacheLocator,UserWideCacheLocator"
-    done = python(RANK + "rank(); assert 'numba' in sys.modules", sampled, env=env)
+    done = python(RANK + COMPILE, sampled, env=env)
     assert devices_of_right_runs(done) == [pocl]
     assert done.stderr == ""
 
