@@ -61,7 +61,7 @@ def karate(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sampled(tmp_path_factory):
     """A graph large enough for random probes and the compiled host loops."""
-    return edge_file(tmp_path_factory, nx.barabasi_albert_graph(2500, 2, seed=0))
+    return edge_file(tmp_path_factory, nx.barabasi_albert_graph(4000, 2, seed=0))
 
 
 @pytest.fixture(scope="session")

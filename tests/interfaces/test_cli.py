@@ -58,7 +58,7 @@ def test_json_is_the_library_result_for_the_same_options(cli, sampled):
     result = sme.subgraph_centrality(sampled, beta=0.5, rtol=0.05, exact_top=7, seed=3)
     assert report["ranking"] == [row._asdict() for row in result.top(None)]
     assert (report["error"], report["device"]) == (result.error, result.device)
-    assert (report["graph"]["nodes"], report["graph"]["edges"]) == (2500, 4996)
+    assert (report["graph"]["nodes"], report["graph"]["edges"]) == (4000, 7996)
 
 
 def test_csv_file_holds_every_node_to_the_last_digit(cli, karate, tmp_path):

@@ -53,7 +53,7 @@ def test_graphs_are_compared(cli, server, karate, sampled, tmp_path):
     files = [("file", path.read_bytes()) for path in (karate, sampled)]
     for report in json.loads(printed.stdout), server.http.post("/v1/compare", files=files).json():
         assert np.array(report["distances"]) == pytest.approx(expected * (1 - np.eye(2)), rel=1e-3)
-        assert [graph["nodes"] for graph in report["graphs"]] == [34, 2500]
+        assert [graph["nodes"] for graph in report["graphs"]] == [34, 4000]
     assert sme.Client(server.url).spectral_distance(karate, sampled) == expected
     assert all(picture.read_bytes().startswith(PNG) for picture in pictures)
     assert f"{expected:.3f}"[:4] in cli("compare", karate, sampled).stdout
