@@ -78,6 +78,9 @@ def katz():
             error = largest_error(1 + np.linalg.norm(truth - 1) * np.array(found.scores()), truth)
             if error <= 1e-6:
                 break
+        for _ in range(REPEATS - 1):
+            again = timed(nk.centrality.KatzCentrality(graph, alpha, 0, tolerance).run)[0]
+            theirs = min(theirs, again)
         row(name, theirs, error, seconds, largest_error(result.values, truth), theirs / seconds)
 
 

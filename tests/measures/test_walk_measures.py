@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.sparse.linalg import expm_multiply
+from scipy.sparse.linalg import expm_multiply, spsolve
 
 import sme
 from tests.measures import formulas
@@ -276,3 +276,15 @@ def test_balance_is_1_without_signs_and_asks_where_they_may_be(tmp_path):
         sme.balance(signed)
     assert [fix.ask for fix in refusal.value.fixes] == [["weight"]]
     assert sme.balance(signed, weight="vote").value == pytest.approx(0.6858, abs=1e-4)
+
+
+@pytest.mark.parametrize("share", [1e-9, 0.85, 0.9999])
+def test_katz_on_a_larger_graph_from_a_tiny_alpha_to_the_pole(share):
+    matrix = adjacency(nx.barabasi_albert_graph(3000, 2, seed=0))
+    alpha = share / sme.spectral_radius(matrix).value
+    system = sp.csc_array(sp.eye_array(3000) - alpha * matrix)
+    truth, found = spsolve(system, np.ones(3000)), sme.katz_centrality(matrix, alpha)
+    assert np.abs(found.values / truth - 1).max() <= found.error <= 1e-6
+    assert found.order(5).tolist() == np.argsort(-truth)[:5].tolist()
+    with pytest.raises(sme.InputError, match="alpha"):
+        sme.katz_centrality(matrix, 1.001 * alpha / share)

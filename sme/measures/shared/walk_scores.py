@@ -48,7 +48,8 @@ def closed_walk_scores(
 
 def total_scores(network: Network, f: Walks, options: Any, session: Session) -> Centrality:
     """f(A)·1, or f(Aᵀ)·1. Nothing is sampled, so every rank is settled."""
-    found = walk_totals(network.towards(options.direction), f, options.rtol, session)
+    matrix = network.towards(options.direction)
+    found = walk_totals(matrix, f, options.rtol, session, network.is_symmetric)
     logs = found.log_values[network.ranked]
     return network.node_scores(
         logs, session, error=found.error, certain_top=len(logs), is_uniform=True, **vars(f)
