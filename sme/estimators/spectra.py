@@ -7,8 +7,9 @@ import numpy as np
 
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Interval, Matrix
-from sme.estimators.density import DensityEstimator, Smoothed
+from sme.estimators.density import DensityEstimator
 from sme.estimators.distributions import Distribution
+from sme.estimators.smoothing import Smoothed
 from sme.linalg.eigenpairs import Eigenvalues
 from sme.linalg.pattern.components import Components, places_in
 
@@ -48,7 +49,7 @@ class Spectrum:
         table = self._smoothed.mean_table() if self._smoothed else (np.empty(0), np.empty(0))
         self.distribution = Distribution(np.sort(self._eigenvalues), *table)
         self.num_moments, self.num_probes = (
-            self._smoothed.moments.shape if self._smoothed else (0, 0)
+            (len(self._smoothed.moments), self._estimator.num_probes) if self._smoothed else (0, 0)
         )
 
     def counts(self, edges: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -83,8 +84,8 @@ class Spectrum:
                     vectors[stack, place] ** 2,
                 )
                 shares[row] = np.histogram(values[stack], edges, weights=weights)[0]
-        if (places >= 0).any():
-            measures = self._estimator.local(places[places >= 0], self.num_moments)
+        if self._smoothed and (places >= 0).any():
+            measures = self._estimator.local(places[places >= 0], self._smoothed)
             shares[places >= 0] = np.maximum(np.diff(measures.below(edges), axis=0), 0).T
         return shares[order]
 

@@ -36,7 +36,7 @@ INLINE ushort choose_colour(PATTERN, __global const ushort *colours, int node, i
   queue[0] = node;
   table[slot_of(table, bits, queue, node)] = 1;
   int promised = starts[node + 1] - starts[node], left = budget;
-  for (int head = 0; head < tail && left > 0 && (free & (free - 1)); head++) {
+  for (int head = 0; head < tail && left > 0 && popcount(free) > 1; head++) {
     if (head == level_end) level_end = tail, hops++;
     int begin = starts[queue[head]], length = starts[queue[head] + 1] - begin;
     if (length > left) begin += node % (length - left + 1), length = left;

@@ -34,7 +34,7 @@ def colours_on(backend, matrix, count, hops=9):
 def test_every_device_gives_the_same_colours(device, reference, name, count, hops):
     found, expected = (colours_on(b, GRAPHS[name](), count, hops) for b in (device, reference))
     assert np.array_equal(found, expected)
-    assert np.array_equal(np.unique(found), np.arange(count))
+    assert np.array_equal(np.unique(found), np.arange(min(count, len(found))))
 
 
 @pytest.mark.skipif(TINY, reason="Too slow for this emulator")

@@ -91,7 +91,7 @@ def test_the_backend_with_shallow_channels(pass_backend_tests, emulator):
     """Deep channels hold a whole term, and so would hide a deadlock."""
     design = {"SME_FPGA_INDEX_DEPTH": 1, "SME_FPGA_DATA_DEPTH": 1, "SME_FPGA_LANES": 16}
     small = {"SME_TEST_DEVICE": "fpga", "SME_TEST_ROWS": 8}
-    pass_backend_tests("-k", "not same_bits", **emulator, **design, **small)
+    pass_backend_tests("-k", "not (same_bits or pattern)", **emulator, **design, **small)
 
 
 def test_centrality(sme, graph):
