@@ -11,6 +11,7 @@ from sme.backends import Operator, Probes, spread
 from sme.core.arrays import FloatArray, Interval, Matrix
 from sme.errors import InputError
 from sme.linalg import chebyshev
+from sme.linalg.pattern.rows import loops
 
 MAX_GROWTH = 1.05  # |Tₖ| ≤ 1 on the interval, and rounding stays far below the rest
 FITTED = 3  # numbers that `without_low_moments` takes from the samples: their mean, and two slopes
@@ -54,7 +55,7 @@ def _moments_here(interval: Interval, count: int, operator: Operator, probes: Pr
 def exact_low_moments(matrix: Matrix, interval: Interval) -> FloatArray:
     """The traces of T₁ and T₂, which need only the diagonal and the Frobenius norm."""
     centre, radius = np.mean(interval), (interval[1] - interval[0]) / 2
-    diagonal = matrix.diagonal()
+    diagonal = loops(matrix)
     shifted = (diagonal - centre) / radius
     others = matrix.data / radius
     if diagonal.any():  # a large diagonal would drown the other entries

@@ -65,7 +65,7 @@ def test_the_stochastic_path_and_its_errors(layout, kind, monkeypatch):
 
 def test_lapack_takes_over_where_the_probes_would_cost_more():
     kind, node = "normalized_laplacian", int(np.diff(MIXED.indptr).argmax())
-    result = sme.spectrogram(MIXED, matrix=kind, nodes=[node])
+    result = sme.spectrogram(MIXED, matrix=kind, nodes=[node], rtol=1e-4)
     assert (result.probes, result.stderr.max()) == (0, 0)
     assert result.counts.tolist() == np.histogram(mixed_spectrum(kind), result.edges)[0].tolist()
     assert result.local.sum() == pytest.approx(1)

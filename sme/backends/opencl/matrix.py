@@ -47,10 +47,10 @@ def kept(
 
     @functools.wraps(make)
     def part(matrix: "DeviceMatrix", /, *key: Arguments.args, **named: Arguments.kwargs) -> Value:
-        if (name := (make.__name__, *key)) not in matrix.parts:
+        if (name := (make.__name__, *key)) not in (parts := matrix.parts):
             with matrix.launcher.waiting():
-                matrix.parts.setdefault(name, make(matrix, *key, **named))
-        return cast(Value, matrix.parts[name])
+                parts.setdefault(name, make(matrix, *key, **named))
+        return cast(Value, parts[name])
 
     return part
 
@@ -61,6 +61,7 @@ class DeviceMatrix:
     def __init__(self, launcher: Launcher, matrix: Matrix, cache: Cache) -> None:
         self.launcher, self._layout, self.host = launcher, launcher.layout, matrix
         self._cache = cache
+        self._parts: list[Cache] = cache.setdefault((launcher.device, launcher.layout), [{}, {}])
         self.size, self.num_entries = matrix.shape[0], matrix.nnz
         self.is_dense = (
             self.size >= MIN_DENSE_SIZE
@@ -71,8 +72,7 @@ class DeviceMatrix:
     @property
     def parts(self) -> Cache:
         """Many of SciPy's methods sort the rows in place, which would part shared from copied."""
-        key = self.launcher.device, self._layout, self.host.has_sorted_indices
-        return cast(Cache, self._cache.setdefault(key, {}))
+        return self._parts[bool(self.host.has_sorted_indices)]
 
     @property
     def arrays(self) -> tuple[cl.Buffer | None, cl.Buffer | None, cl.Buffer | None]:

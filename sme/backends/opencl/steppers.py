@@ -48,7 +48,7 @@ class Stepper(ABC):
             with launcher.waiting():
                 dots = launcher.empty(2 * len(burst) * runs.number * form.width)
                 self._walk(burst, source, dots, total)
-            sums = column_sums(launcher, dots, 2 * len(burst), runs.number, form)
+                sums = column_sums(launcher, dots, 2 * len(burst), runs.number, form)
             yield sums.reshape(-1, 2, form.width)
 
     @property

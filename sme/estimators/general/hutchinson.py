@@ -6,12 +6,14 @@ a few eigenvalues, the squared overlaps (qᵀz)² do. The estimate is unbiased h
 eigenvectors are, so they are improved only while that is cheaper than more probes.
 """
 
-from dataclasses import dataclass
+import functools
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sme.backends import Operator, Probes
-from sme.core.arrays import FloatArray
+from sme.core.arrays import FloatArray, Precision
 from sme.errors import Fix, Setting, ToleranceError
 from sme.estimators.budget import SERIES, TRACE_FLOOR, rounded_up
 from sme.estimators.general.problem import Problem
@@ -27,6 +29,8 @@ FIRST_PROBES = 32  # fewer would leave the standard error itself too uncertain
 SIGMAS = 3.5  # standard errors within the tolerance
 ROUND_TERMS = 24  # the dense work in a round of subspace iteration, counted as products
 MAX_ROUNDS = 16
+SETTLED = 0.1  # a round that changes neither the probes needed nor Σf(θ) by this share is the last
+ROUNDING_SHARE = 0.05  # of the tolerance, for what float32 is seen to do to the first probes
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,16 @@ class TraceEstimator:
         self._matrix, self._size = self._allowance.matrix, self._allowance.matrix.shape[0]
         self._subspaces: list[Subspace] = []
         self._low_moments = exact_low_moments(self._matrix, self._interval)
+        self._tried: tuple[int, Precision] | None = None
         self._series = expander.expand(self._functions, self._first_tolerances(), self._try)
         self._overlaps: FloatArray = np.empty((0, FIRST_PROBES))
+        self._rises: FloatArray = np.empty((len(self._functions), 0))
+        self._last_round, self._is_settled = (math.inf, self._rises.sum(axis=1)), False
+        self._is_float32_tried = False
 
     def estimate(self) -> Traces:
-        bias = self._size * self._series.errors
         while True:
+            bias = self._size * self._series.errors
             samples = self._controlled_samples()
             count, values = samples.shape[1], samples.mean(axis=1)
             stderr = standard_errors(samples)
@@ -60,7 +68,7 @@ class TraceEstimator:
             needed = count * float(np.max(SIGMAS * stderr / (allowed - bias)) ** 2)
             if needed <= count:
                 return Traces(values, np.hypot(stderr, bias / SIGMAS), count)
-            if self._deflate_further(min(needed, self._size) - count):
+            if self._deflate_further(needed - count, self._size - count):
                 continue
             if self._size <= min(needed, MAX_PROBES):
                 return self._exactly()
@@ -73,6 +81,8 @@ class TraceEstimator:
                     ".",
                 )
             self._allowance.check(self._series.num_terms / 2, needed - count)
+            if needed > count + FIRST_PROBES and self._try_float32(allowed):
+                continue
             self._sample(count, min(int(1.1 * needed), 8 * count, MAX_PROBES))
 
     def _first_tolerances(self) -> FloatArray:
@@ -87,7 +97,9 @@ class TraceEstimator:
 
     def _try(self, series: Expansion) -> FloatArray:
         """Take the first probes, and return the error that each series may have."""
-        self._moments = self._moments_of(self._probes(0, FIRST_PROBES), series)
+        if self._tried != (shape := (series.num_terms, series.precision)):
+            self._moments = self._moments_of(self._probes(0, FIRST_PROBES), series)
+            self._tried = shape
         values = _combine(series, self._moments).mean(axis=1)
         return SERIES * self._allowed(values) / self._size
 
@@ -96,12 +108,33 @@ class TraceEstimator:
         if self._atol is not None:
             return allowed + self._atol
         mean = self._moments.mean(axis=1)
-        for index, function in enumerate(self._functions):
-            samples = chebyshev.sample(function, self._interval, 4 * len(mean))
-            if samples.min() < 0 < samples.max():
-                sizes = chebyshev.interpolate(np.abs(samples))[: len(mean)] @ mean
-                allowed[index] = max(allowed[index], TRACE_FLOOR * self._rtol * sizes)
+        for index in self._changing_sign:
+            samples = chebyshev.sample(self._functions[index], self._interval, 4 * len(mean))
+            sizes = chebyshev.interpolate(np.abs(samples))[: len(mean)] @ mean
+            allowed[index] = max(allowed[index], TRACE_FLOOR * self._rtol * sizes)
         return np.maximum(allowed, 4 * self._size * np.finfo(float).tiny)
+
+    @functools.cached_property
+    def _changing_sign(self) -> list[int]:
+        samples = self._at(chebyshev.points(self._interval, 4 * len(self._moments)))
+        return list(np.flatnonzero((samples.min(axis=1) < 0) & (samples.max(axis=1) > 0)))
+
+    def _try_float32(self, allowed: FloatArray) -> bool:
+        """Go on in float32 if that hardly changes the first probes.
+
+        The bound on rounding lets every eigenvalue err the same way, and they seldom do.
+        """
+        series, is_tried, self._is_float32_tried = self._series, self._is_float32_tried, True
+        least = self._session.precision or chebyshev.precision_for(self._interval)
+        if is_tried or least is series.precision:
+            return False
+        rough = replace(series, precision=least)
+        found = self._moments_of(self._probes(0, FIRST_PROBES), rough)
+        changes = _combine(series, found - self._moments[:, :FIRST_PROBES])
+        bias = np.abs(changes.mean(axis=1)) + SIGMAS * standard_errors(changes)
+        if is_enough := bool((bias <= ROUNDING_SHARE * allowed).all()):
+            self._series = replace(rough, errors=series.errors + bias / self._size)
+        return is_enough
 
     def _controlled_samples(self) -> FloatArray:
         """Each probe's estimate of each trace, with the control variates where they help."""
@@ -109,18 +142,27 @@ class TraceEstimator:
         plain = without_low_moments(samples, self._moments, self._low_moments)
         if not self._subspaces:
             return plain
-        rises = [self._at(space.values) - self._at(space.values[-1:]) for space in self._subspaces]
         controlled = without_low_moments(
-            samples - np.hstack(rises) @ (self._overlaps**2 - 1), self._moments, self._low_moments
+            samples - self._rises @ (self._overlaps**2 - 1), self._moments, self._low_moments
         )
         helps = standard_errors(controlled) < standard_errors(plain)
         return np.where(helps[:, None], controlled, plain)
 
-    def _deflate_further(self, probes_needed: float) -> bool:
+    def _deflate_further(self, probes_needed: float, exact_probes: int) -> bool:
         """Spend more on eigenvectors, unless they have cost what the probes still would."""
+        probes = min(probes_needed, exact_probes)
         spent = sum(degree + ROUND_TERMS for space in self._subspaces for degree in space.degrees)
-        cheaper = MAX_RANK * (spent + ROUND_TERMS) < probes_needed * self._series.num_terms / 2
-        if not cheaper or any(space.rounds >= MAX_ROUNDS for space in self._subspaces):
+        cheaper = MAX_RANK * (spent + ROUND_TERMS) < probes * self._series.num_terms / 2
+        before, totals = self._last_round, self._rises.sum(axis=1)
+        self._is_settled |= probes_needed > (1 - SETTLED) * before[0] and bool(
+            (np.abs(totals - before[1]) <= SETTLED * np.abs(totals)).all()
+        )
+        self._last_round = probes_needed, totals
+        if (
+            self._is_settled
+            or not cheaper
+            or any(space.rounds >= MAX_ROUNDS for space in self._subspaces)
+        ):
             return False
         for space in self._subspaces:
             self._allowance.charge(space.safe_degree + ROUND_TERMS, MAX_RANK)
@@ -134,6 +176,8 @@ class TraceEstimator:
                 Subspace(self._rough_operator, end, other_end, self._session.seed)
                 for end, other_end in np.array([(low, high), (high, low)])[wanted]
             ]
+        heights = [self._at(space.values) for space in self._subspaces]
+        self._rises = np.hstack([self._rises[:, :0], *(each - each[:, -1:] for each in heights)])
         self._overlaps = self._overlaps_of(self._probes(0, self._moments.shape[1]))
         return bool(self._subspaces)
 
