@@ -109,7 +109,8 @@ class Smoothed:
     def _smooth_below(self, points: FloatArray) -> FloatArray:
         angles = self._angles(points)
         sines = np.sin(np.outer(angles, np.arange(1, len(self.moments))))
-        return np.outer(1 - angles / np.pi, self._rest[0]) - sines @ self._sine_coefficients
+        whole = np.outer(1 - angles / np.pi, self._rest[0])
+        return np.asarray(whole - sines @ self._sine_coefficients)
 
     def _mass_around(self, points: FloatArray) -> FloatArray:
         """Of the rest, within two and within four widths of the kernel."""
@@ -127,7 +128,7 @@ class Smoothed:
 
     @functools.cached_property
     def _spike_moments(self) -> FloatArray:
-        return np.cos(np.outer(np.arange(len(self.moments)), self._angles(self.spikes)))
+        return np.asarray(np.cos(np.outer(range(len(self.moments)), self._angles(self.spikes))))
 
     @functools.cached_property
     def _masses(self) -> FloatArray:
@@ -135,7 +136,8 @@ class Smoothed:
         count = len(self.moments)
         window = np.r_[np.zeros(count // 4), np.hanning(count - count // 4)]
         weighted = self._spike_moments.T * window
-        return np.linalg.pinv(weighted @ self._spike_moments) @ (weighted @ self.moments)
+        inverse = np.linalg.pinv(weighted @ self._spike_moments)
+        return np.asarray(inverse @ (weighted @ self.moments))
 
     @functools.cached_property
     def _rest(self) -> FloatArray:
@@ -164,4 +166,5 @@ class Smoothed:
 def _rising(masses: FloatArray, total: float) -> FloatArray:
     """Noise and rounding may dip. Levelling from both sides leaves that without a bias."""
     inside = np.clip(masses, 0, total)
-    return (np.maximum.accumulate(inside) + np.minimum.accumulate(inside[::-1])[::-1]) / 2
+    upper, lower = np.maximum.accumulate(inside), np.minimum.accumulate(inside[::-1])[::-1]
+    return np.asarray(upper + lower) / 2
