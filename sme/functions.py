@@ -30,6 +30,9 @@ class exp(Smooth):
     def __call__(self, x: FloatArray) -> FloatArray:
         return np.asarray(np.exp(self.beta * x))
 
+    def log(self, x: FloatArray) -> FloatArray:
+        return self.beta * x
+
     def ratios(self, orders: FloatArray) -> FloatArray:
         """Each of these Taylor coefficients over the one before it."""
         return self.beta / orders
@@ -47,6 +50,9 @@ class resolvent(Smooth):
 
     def __call__(self, x: FloatArray) -> FloatArray:
         return 1 / (1 - self.alpha * x)
+
+    def log(self, x: FloatArray) -> FloatArray:
+        return -np.log1p(-self.alpha * x)
 
     def ratios(self, orders: FloatArray) -> FloatArray:
         return np.full(len(orders), self.alpha)

@@ -3,6 +3,8 @@
 The vectors stay on the device, and a block cannot miss a repeated eigenvalue.
 """
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from sme.backends import Block, Operator, Probes
@@ -15,16 +17,29 @@ MAX_DEGREE = 128
 MAX_LOG_GAIN = 13  # in one round: float32 then still keeps the weakest direction
 
 
+@dataclass
+class History:
+    """By the degrees of the rounds so far: the Ritz values after each, and the latest vectors."""
+
+    values: dict[tuple[int, ...], FloatArray] = field(default_factory=dict)
+    last: tuple[tuple[int, ...], FloatArray] = (), np.empty(0)
+
+
 class Subspace:
     """Orthonormal `vectors` and their Ritz `values`, from the `end` of the spectrum inwards.
 
-    `end` and `other_end` are bounds on the spectrum, in either order.
+    `end` and `other_end` are bounds on the spectrum, in either order. With the `history` of an
+    earlier subspace of the same arguments, the same rounds cost nothing.
     """
 
-    vectors: Block
-
     def __init__(
-        self, operator: Operator, end: float, other_end: float, seed: int, rank: int = MAX_RANK
+        self,
+        operator: Operator,
+        end: float,
+        other_end: float,
+        seed: int,
+        rank: int = MAX_RANK,
+        history: History | None = None,
     ) -> None:
         self.operator, self.end, self._other_end = operator, end, other_end
         self._cuts: list[float] = []
@@ -33,6 +48,9 @@ class Subspace:
         # Columns that no estimate uses, which keeps the vectors independent of the probes.
         self._start = Probes(seed, np.arange(operator.size), range(1 << 30, (1 << 30) + rank))
         self.values: FloatArray = np.full(rank, (end + other_end) / 2)
+        self._history = History() if history is None else history
+        self._block: Block | None = None
+        self._done = 0  # the rounds that the block has had
         self.improve()
 
     @property
@@ -45,19 +63,43 @@ class Subspace:
         rate = np.arccosh(max(float(self._mapped(self.end, self._next_cut)), 1 + 1e-9))
         return int(np.clip(MAX_LOG_GAIN / rate, MIN_DEGREE, MAX_DEGREE))
 
+    @property
+    def vectors(self) -> Block:
+        self._catch_up()
+        assert self._block
+        return self._block
+
     def improve(self, degree: int = MIN_DEGREE) -> None:
         """Damp the spectrum beyond the Ritz values, and project again."""
-        operator, cut = self.operator, self._next_cut
+        self._cuts.append(self._next_cut)
+        self.degrees.append(degree)
+        if tuple(self.degrees) not in self._history.values:
+            self._catch_up()
+        self.values = self._history.values[tuple(self.degrees)]
+
+    def remember(self) -> None:
+        """Put the vectors into the history."""
+        if self._history.last[0] != tuple(self.degrees):
+            self._history.last = tuple(self.degrees), self.operator.download(self.vectors)
+
+    def _catch_up(self) -> None:
+        degrees, vectors = self._history.last
+        if self._done < len(degrees) and degrees == tuple(self.degrees[: len(degrees)]):
+            self._block, self._done = self.operator.upload(vectors), len(degrees)
+        while self._done < self.rounds:
+            self._filter()
+
+    def _filter(self) -> None:
+        operator, degree, cut = self.operator, self.degrees[self._done], self._cuts[self._done]
         operator.progress.begin("finding eigenvectors", (degree + 2) * len(self.values))
         damping = clenshaw(np.eye(degree + 1)[-1], (self._other_end, cut))
-        basis = self.vectors = operator.apply(damping, self.vectors if self.rounds else self._start)
+        basis = self._block = operator.apply(damping, self._block or self._start)
         # In this unit the wanted values are the largest, and the product stays in range.
         unit = self.end - self._other_end
         projected = operator.gram(basis, operator.step((1 / unit, 0, 0), basis)[0])
         values, rotation = _rayleigh_ritz(operator.gram(basis, basis), projected)
-        self.values, self.vectors = values * unit, operator.mix(basis, rotation)
-        self._cuts.append(cut)
-        self.degrees.append(degree)
+        self._block, self._done = operator.mix(basis, rotation), self._done + 1
+        self._history.values[tuple(self.degrees[: self._done])] = values * unit
 
     def log_gain(self, points: FloatArray) -> FloatArray:
         """How much the filters so far favoured these points over the last Ritz value."""

@@ -9,6 +9,7 @@ from sme import functions
 from sme.backends import Operator, Probes
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, Precision
+from sme.core.memo import remembered
 from sme.estimators.budget import EXACT_ROUNDING, EXACT_SERIES, Budget
 from sme.estimators.products import Dots, Pairs, RowProducts
 from sme.estimators.rounds import PILOT, USUAL_COLOURS
@@ -17,7 +18,7 @@ from sme.estimators.walks.root import SHORT_GROWTH, Factoring
 from sme.linalg.deflation import Deflation
 from sme.linalg.pattern.rows import row_sums
 from sme.linalg.perron import perron_pair
-from sme.linalg.subspace import MAX_RANK, Subspace
+from sme.linalg.subspace import MAX_RANK, History, Subspace
 
 DOMINANT_GROWTH = 20  # β(λ₁ − λ₂) must exceed this for the leading term to decide any value
 DOMINANT_ROUNDS = 3  # of subspace iteration, before λ₂ is known well enough
@@ -65,6 +66,7 @@ class WalkIntegrand:
         log_threshold = (f.beta * (second - subspace.values[0]) - math.log(self._tolerance / 2)) / 2
         if log_threshold > -math.log(size) / 2:  # not even an entry of average size would pass
             return None
+        subspace.remember()
         rows = np.arange(size)
         start = np.abs(subspace.operator.pick(subspace.vectors, rows, 0 * rows), dtype=np.float64)
         operator = self._session.load_for_vector(self.matrix)
@@ -92,14 +94,28 @@ class WalkIntegrand:
             1 if isinstance(f, functions.exp) else 2
         ):
             return None
-        if isinstance(f, functions.exp):
-            return Deflation.converge(self._subspace, lambda x: f.beta * x / 2)
-        return Deflation.converge(self._subspace, lambda x: np.log(f(x)) / 2)
+        found = Deflation.converge(self._subspace, lambda x: f.log(x) / 2)
+        if found:
+            self._subspace.remember()
+        return found
 
     @functools.cached_property
     def _subspace(self) -> Subspace:
         bound, rank = self._piece.bound, MAX_RANK // (1 + (self._piece.growth > STEEP_GROWTH))
-        return Subspace(self._sampler, bound, -bound, self._session.seed, rank)
+        operator, session = self._sampler, self._session
+        key = (
+            "subspace",
+            bound,
+            rank,
+            session.seed,
+            session.backend.name,
+            operator.block_width,
+            str(operator.precision),
+        )
+        history = remembered(
+            self.matrix, key, History, operator.size * rank * operator.precision().itemsize
+        )
+        return Subspace(operator, bound, -bound, session.seed, rank, history)
 
     @property
     def _sampler(self) -> Operator:

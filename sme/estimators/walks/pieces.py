@@ -20,8 +20,8 @@ from sme.linalg.taylor import WalkFunction
 
 SHORT_GROWTH = 16  # up to this βλ₁ all series are about equally short
 SLACK = 0.5  # a bound on βλ₁ that is this much too high costs less than one term
-TIGHTEST_MARGIN = 0.02  # of λ₁: it costs 2% more terms, and up to 50 steps
-LOOSEST_MARGIN = 0.25
+# Of λ₁. There are only two, so that most values of β share a bound, and what follows from it.
+TIGHT_MARGIN, LOOSE_MARGIN = 0.02, 0.2
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,7 @@ class Piece:
     @property
     def growth(self) -> float:
         """The logarithm of f(λ₁), which bounds that of every entry."""
-        if isinstance(self.f, functions.exp):
-            return self.f.beta * self.bound
-        return -math.log1p(-self.f.alpha * self.bound)
+        return float(self.f.log(np.array(self.bound)))
 
 
 def pieces(matrix: Matrix, f: WalkFunction, rows: IntArray | None, session: Session) -> list[Piece]:
@@ -92,8 +90,10 @@ def _piece(components: Components, labels: IntArray, f: WalkFunction, session: S
         if isinstance(f, functions.resolvent):
             allowed = (1 / step - lower) / 3
         else:
-            allowed = max(SLACK / step, TIGHTEST_MARGIN * lower)
-        if upper - lower <= min(allowed, LOOSEST_MARGIN * lower):
+            allowed = (
+                LOOSE_MARGIN if LOOSE_MARGIN * step * lower < SLACK else TIGHT_MARGIN
+            ) * lower
+        if upper - lower <= min(allowed, LOOSE_MARGIN * lower):
             break
     check_parameter(f, (upper if isinstance(f, functions.resolvent) else lower) * unit)
     return Piece(components, labels, matrix, type(f)(step), unit, upper, lower * unit)

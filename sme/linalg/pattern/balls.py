@@ -7,14 +7,18 @@ from sme.core.arrays import IntArray, Matrix
 
 def ball(matrix: Matrix, centres: IntArray, radius: int, max_entries: float) -> IntArray | None:
     """The centres and then the other nodes, or None if their rows have too many entries."""
-    degrees, is_reached = np.diff(matrix.indptr), np.zeros(matrix.shape[0], bool)
-    levels, entries = [centres], int(degrees[centres].sum())
-    for step in range(1, radius + 1):
-        is_reached[levels[-1]] = True
+    marks = np.zeros(matrix.shape[0], np.int32)
+    marks[centres] = 1
+    levels, entries = [centres], 0
+    for steps_left in range(radius, -1, -1):
+        level = levels[-1]
+        size = int((matrix.indptr[level + 1] - matrix.indptr[level]).sum())
         # The levels hardly ever shrink, so a ball that will be too large shows early.
-        if entries + (radius - step) * degrees[levels[-1]].sum() > max_entries:
+        if (entries := entries + size) + steps_left * size > max_entries:
             return None
-        around = matrix[levels[-1]].indices
-        levels.append(np.unique(around[~is_reached[around]]))
-        entries += int(degrees[levels[-1]].sum())
-    return np.concatenate(levels) if entries <= max_entries else None
+        if steps_left:
+            around = matrix[level].indices
+            around = around[marks[around] == 0]
+            marks[around] = numbers = np.arange(1, len(around) + 1)  # a repeat keeps its last
+            levels.append(around[marks[around] == numbers])
+    return np.concatenate(levels)
