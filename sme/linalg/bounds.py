@@ -16,7 +16,7 @@ from scipy.linalg.lapack import dpttrf, dstebz
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, Interval, Matrix
 from sme.core.memo import remembered
-from sme.errors import InputError, LeaveOut, Setting
+from sme.errors import InputError, LeaveOut, LimitError, Setting
 from sme.linalg.lanczos import Lanczos
 from sme.linalg.pattern.rows import loops, row_sums, with_entries
 
@@ -123,6 +123,11 @@ def _iterate(
     start = np.ones(size) if seed is None else np.random.default_rng(seed).standard_normal(size)
     log_share = np.log((1 if seed is None else UNLUCKY_SHARE) / size)
     unit = max(-low, high)  # working in this unit keeps the squares in range
+    if not 1e-290 < unit < 1e305:
+        raise LimitError(
+            f"The rows of the matrix sum to as much as {unit:.1g}, which is too near the end of "
+            "float64's range. Scale the weights towards 1."
+        )
     session.progress.begin("bounding the spectrum", USUAL_STEPS)
     lanczos, next_look = Lanczos(session.load_for_vector(matrix), start, unit), 2
     for step in range(1, MAX_STEPS + 1):

@@ -7,7 +7,7 @@ import numpy as np
 from sme import functions
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, Function, Interval, Matrix
-from sme.errors import Fix, InputError, ToleranceError
+from sme.errors import Fix, InputError, Setting, ToleranceError
 from sme.linalg import chebyshev
 from sme.linalg.bounds import Bracket, brackets, checked_bounds, gershgorin
 from sme.linalg.costs import Allowance
@@ -57,8 +57,9 @@ def check_poles(
 
 def past_the_pole(alpha: float, eigenvalue: float) -> InputError:
     return InputError(
-        f"The resolvent has a pole at 1/alpha, and with alpha={alpha:.6g} the spectrum reaches "
-        f"it. The size of alpha must stay below 1/{abs(eigenvalue):.6g} = "
+        "The resolvent has a pole at 1/alpha, and with ",
+        Setting(alpha=float(alpha)),
+        f" the spectrum reaches it. The size of alpha must stay below 1/{abs(eigenvalue):.6g} = "
         f"{1 / abs(eigenvalue):.6g}. Pass ",
         Fix(alpha=float(f"{0.85 / eigenvalue:.2g}")),
         ", for example.",

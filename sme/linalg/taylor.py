@@ -125,6 +125,13 @@ class TaylorSum:
         self._decay = 1.0
 
 
+def typical_terms(f: WalkFunction, radius: float) -> float:
+    """For six digits."""
+    if isinstance(f, functions.resolvent):
+        return 20 / (1 - f.alpha * radius)
+    return 12 + f.beta * radius + 6 * math.sqrt(f.beta * radius)
+
+
 def log_tail(f: WalkFunction, radius: float, order: int) -> float:
     """A bound on the norm of the terms past this order, for a symmetric A and a unit vector."""
     ratios = f.ratios(np.arange(1.0, order + 3)) * radius

@@ -21,10 +21,8 @@ from sme.linalg import costs
 from sme.linalg.pattern.components import Components
 from sme.linalg.pattern.rows import is_non_negative, row_sums
 from sme.linalg.radius import bipartite_cover
-from sme.linalg.taylor import WalkFunction
+from sme.linalg.taylor import WalkFunction, typical_terms
 
-DENSE_RTOL = 1e-6  # eigenpairs stand in for the series only where they are this good
-TYPICAL_TERMS = 60  # of Taylor's series, counted in float32
 CANCELLING_TOLERANCE = 1e-13  # for a vector of both signs, whose product may be far below f(A)·|v|
 SAFE_ENTRY = 1e-30  # of the largest: a vector with no smaller entry loses nothing to underflow
 
@@ -46,9 +44,9 @@ def entries(problem: Problem, pairs: IntArray, may_take_floor: bool = True) -> E
     check_poles(problem)
     matrix, f, offset = _on_cover(problem)
     is_plain_diagonal = matrix is problem.matrix and np.array_equal(*pairs.T)
-    if not is_plain_diagonal and _is_lapack_cheaper(problem.matrix, matrix, pairs):
+    if not is_plain_diagonal and _is_lapack_cheaper(problem, matrix, f, pairs):
         with contextlib.suppress(InputError):
-            strict = replace(problem, rtol=min(problem.rtol, DENSE_RTOL), atol=0.0)
+            strict = replace(problem, rtol=Budget(problem.rtol).exact, atol=0.0)
             return signed_entries(strict, pairs, only_dense=True)
 
     asked = matrix, f, pairs + np.array([0, offset]), problem.rtol, problem.session
@@ -137,18 +135,17 @@ def _on_cover(problem: Problem) -> tuple[Matrix, WalkFunction, int]:
     return bipartite_cover(matrix), functions.exp(f.beta), offset
 
 
-def _is_lapack_cheaper(matrix: Matrix, walked: Matrix, pairs: IntArray) -> bool:
-    components = Components(matrix)
-    sizes, counts = np.unique(components.sizes[components.holding(pairs[:, 0])], return_counts=True)
-    lapack = sum(
-        count * costs.lapack_cost(int(size), True)
-        for size, count in zip(sizes, counts, strict=True)
-    )
-    columns = min(count_distinct(pairs[:, 0]), count_distinct(pairs[:, 1]), sizes.max(initial=0))
-    return (
-        costs.cheapest(walked, TYPICAL_TERMS, int(columns), lapack, may_sample=False)
-        is costs.Route.DENSE
-    )
+def _is_lapack_cheaper(problem: Problem, walked: Matrix, f: WalkFunction, pairs: IntArray) -> bool:
+    components = Components(problem.matrix)
+    sizes = components.sizes[components.holding(pairs[:, 0])]
+    if not walked.nnz or not 0 < sizes.max(initial=0) <= costs.MAX_DENSE_SIZE:
+        return False
+    distinct, counts = np.unique(sizes, return_counts=True)
+    lapack = float(counts @ [costs.lapack_cost(size, True) for size in distinct.tolist()])
+    columns = min(count_distinct(pairs[:, 0]), count_distinct(pairs[:, 1]), int(sizes.max()))
+    radius = checked_radius(problem.matrix, f, problem.session, symmetric=True)
+    terms = 2 * typical_terms(f, radius)  # in float64
+    return costs.cheapest(walked, terms, columns, lapack, may_sample=False) is costs.Route.DENSE
 
 
 def _log_growth(matrix: Matrix, f: WalkFunction) -> float:
