@@ -75,6 +75,20 @@ def test_a_field_that_was_left_empty_is_no_file(server, name):
     assert response.json() == server.rank({"graph": graph}).json()
 
 
+def test_a_node_table_is_part_of_the_graph_and_is_named_in_its_errors(server):
+    def rank(table, **params):
+        files = {"file": ("edges.txt", "1 2\n2 3\n"), "node_table": ("people.csv", table)}
+        return server.rank(params, files=files)
+
+    for hub in "Bob", "Bea":
+        assert rank(f"Id,Label\n1,Ann\n2,{hub}\n3,Cy\n").json()["ranking"][0]["node"] == hub
+    assert rank("Id,Label\n1,Ann\n1,Bob\n").json()["detail"].startswith("people.csv")
+    alone = {"node_table": ("people.csv", "Id\n1\n")}
+    assert "one form" in server.rank({"graph": server.store("1 2\n")}, files=alone).text
+    assert server.rank({"node_table": "people.csv"}, content="1 2\n").status_code == 400
+    assert not list(server.data.glob("files/scratch-*"))
+
+
 def test_a_repeated_request_is_not_computed_again(server):
     first = server.rank({"beta": 0.4}, content=edge_list(300)).json()
     count = server.metric(COMPUTED)

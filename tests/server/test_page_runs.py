@@ -56,6 +56,19 @@ def test_a_reload_rejoins_the_run_and_cancel_stops_it(page, server, job):
     cancel(page, server)
 
 
+def test_a_reload_while_the_file_is_being_read_loses_nothing(page, server):
+    for worker in (workers := server.workers()):
+        worker.suspend()
+    try:
+        send(page, "slow.txt", "read slowly\nslowly indeed\n")
+        expect(page).to_have_url(re.compile("job="))
+        page.reload()
+    finally:
+        for worker in workers:
+            worker.resume()
+    expect(column(page, 2).first).to_have_text("slowly")
+
+
 def test_a_run_goes_on_when_nothing_of_it_changes(page, server, job):
     page.select_option("#drawn", "60")
     page.click("#compute")

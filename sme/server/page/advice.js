@@ -23,11 +23,19 @@ export const dropDirections = () =>
 
 /** For the `fixes` of a measure's result or error. */
 export const forMeasure = (fixes, measure, view) =>
-  ways(fixes, (name) => measures.key(measure, name, view));
+  ways(within(fixes, measure), (name) => measures.key(measure, name, view));
 
 /** For those of a file that could not be read. */
 export const forSource = (fixes, { slot }) =>
   ways(fixes, (name) => (isForReading(name) || name === "job" ? sources.key(slot, name) : name));
+
+/** Without those that name what no query can hold, such as a file. */
+const within = (fixes, measure) =>
+  fixes?.filter(({ options, ask }) =>
+    [...Object.keys(options), ...ask].every((name) =>
+      measure.options.some((each) => each.name === name),
+    ),
+  );
 
 /** A fix sets `options`, of which null leaves one out, and has the user fill in those to `ask`. */
 function ways(fixes = [], key) {

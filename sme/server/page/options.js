@@ -5,7 +5,17 @@ import { symbol, words } from "./format.js";
 import * as measures from "./measures.js";
 import { isForReading } from "./measures.js";
 
-const MAIN = ["beta", "alpha", "node", "direction", "rtol", "weighted", "directed", "undirected"];
+const OPERANDS = ["function", "node", "pairs", "vectors", "kinds", "times"];
+const MAIN = [
+  ...OPERANDS,
+  "beta",
+  "alpha",
+  "direction",
+  "rtol",
+  "weighted",
+  "directed",
+  "undirected",
+];
 const COLUMNS = ["source", "target", "weight"];
 const ELSEWHERE = ["among", "spectrogram.matrix", "spectrogram.bins"]; // their cards offer these
 const SHAPES = { nodes: "Nodes", pairs: "Edges", scalar: "The whole graph", curve: "Curves" };

@@ -32,9 +32,7 @@ class Job:
     def __init__(self, record: Record, *, durable: bool) -> None:
         self.record, self.state, self.work = record, record.state, record.work
         self.durable = durable
-        self.tasks: set[str] = (
-            set()
-        )  # the keys of its task: before its uploads were read, and since
+        self.tasks: set[str] = set()  # its task's keys, before and after its uploads were read
         self.waiting = 0  # the requests that asked for it and are still open
         self.holds: set[str] = set()  # the files that must stay in the cache for it
         self.task: asyncio.Task[None] | None = None

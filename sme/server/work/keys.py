@@ -27,11 +27,9 @@ def reading_options(work: Work) -> dict[str, Any]:
 
 
 def option_names(work: Work) -> set[str]:
-    return (
-        set()
-        if work.kind == UPLOAD
-        else {each.name for each in fields(registry.find(work.kind).options)}
-    )
+    if work.kind == UPLOAD:
+        return set()
+    return {option.name for option in fields(registry.find(work.kind).options)}
 
 
 def reading(source: Source, work: Work) -> str:
