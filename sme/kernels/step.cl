@@ -37,6 +37,27 @@ KERNEL chebyshev_step(RUNS, MATRIX, TERM, real d, SOURCE) {
   EACH_RUN(run) step_rows(THE_MATRIX, THE_TERM, d, THE_SOURCE, runs[run], runs[run + 1]);
 }
 
+#if STRIPS == 1
+// One term from a source with few rows. A row is zero until a walk from those has `reached` it, and
+// is written only while y is unset. `next` gets the rows that this term reaches.
+KERNEL chebyshev_frontier(RUNS, MATRIX, TERM, real d, SOURCE, int is_unset,
+                          __global const uchar *restrict reached, __global uchar *restrict next) {
+  EACH_RUN(run) EACH_ROW(row, run) {
+    uchar is_reached = reached[row];
+    if (!is_reached && a != 0)
+      for (int place = starts[row]; place < starts[row + 1]; place++)
+        is_reached |= reached[columns[place]];
+    next[row] = is_reached;
+    ZERO_STRIP(sum);
+    if (is_reached) {
+      term_at(sum, THE_MATRIX, THE_TERM, row, stop);
+      add_source(sum, d, THE_SOURCE, row);
+    }
+    if (is_reached || is_unset) store(y, row, sum);
+  }
+}
+#endif
+
 // Several terms for one trip through memory, if no entry lies more than `band` from the diagonal.
 // Each term follows one band behind the last, while those rows are still in the cache. It must
 // also keep one band further from the ends of the run, so a second launch fills the seams.

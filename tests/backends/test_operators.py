@@ -201,6 +201,23 @@ def test_a_cached_matrix_serves_another_run_and_precision(matrix, opencl_device,
     assert [progress.done for progress, _ in runs] == [3 * len(RECURRENCE)] * 3
 
 
+@full_size
+@precisions
+def test_unit_probes_spread_along_arcs_over_used_memory(backend, reference, precision):
+    size, rng = 300, np.random.default_rng(10)
+    arcs = sp.random_array((size, size), density=1.5 / size, format="csr", rng=rng)
+    recurrence, scale = rng.uniform(-1, 1, (6, 4)), rng.integers(-2, 3, size)
+    units = Probes.units(size, rng.permutation(size)[:9], -scale)
+
+    def run(operator):
+        operator.apply(
+            recurrence, Probes(0, np.arange(size), range(9))
+        )  # leaves its numbers behind
+        return [operator.download(operator.apply(recurrence, units, scale))]
+
+    assert_same(run, arcs, backend, reference, precision)
+
+
 def test_a_loaded_matrix_may_have_its_rows_sorted(backend):
     matrix = sp.csr_array(([2.0, 3.0, 5.0], [1, 0, 1], [0, 2, 3]))
     operator = backend.load(matrix, np.float32)

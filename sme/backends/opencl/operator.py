@@ -119,16 +119,16 @@ class OpenCLOperator:
         launcher, scale, form = self._launcher, start.scale, start.data.form
         buffers = source_buffers(self._matrix, source, form)
         scales = launcher.optional(source.scale, np.int16), launcher.optional(scale, np.int16)
-        stepper = self._stepper(start)
+        stepper = self._stepper(start, source if len(terms) > 2 else None)
         for burst in stepper.bursts(terms):
             stepper.recur(burst, (*buffers, *scales))
             self.progress.advance(len(burst) * start.num_columns)
         return Block(stepper.x, start.num_columns, scale)
 
-    def _stepper(self, x: Block) -> Stepper:
+    def _stepper(self, x: Block, source: Probes | Block | None = None) -> Stepper:
         varies = x.scale is not None and np.ptp(x.scale)
         similarity = self._launcher.optional(x.scale if varies else None, np.int16)
-        return new_stepper(self._matrix, x.data, self._lease(x.data.form), similarity)
+        return new_stepper(self._matrix, x.data, self._lease(x.data.form), similarity, source)
 
     def _block(self, source: Probes | Block) -> Block:
         """The stored numbers of probes."""

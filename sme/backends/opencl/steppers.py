@@ -11,12 +11,16 @@ from sme.backends.opencl.fpga import Fpga
 from sme.backends.opencl.launcher import Lease, Runs
 from sme.backends.opencl.matrix import SWEEP_TERMS, DeviceMatrix, Sweep
 from sme.backends.opencl.reductions import column_sums
-from sme.core.arrays import FloatArray
+from sme.backends.probes import Probes
+from sme.backends.protocol import Block
+from sme.core.arrays import BoolArray, FloatArray
 
 BURST_WORK = 5e8  # nonzero·columns between waits, for each compute unit: about 50 ms
 MAX_BURST = 64  # terms; a wait then costs next to nothing
 MAX_DOTS = 1 << 24  # numbers in the table of a burst's dot products
 MIN_SWEEP_WIDTH = 8  # narrower blocks wait for the matrix, not for their own rows
+MIN_SPREADING_WIDTH = 16  # a narrower term costs no more than finding its rows
+FEW_ROWS = 1 / 32  # of all: a source in more of them reaches the rest within a term or two
 
 Source = Sequence[cl.Buffer | None]  # `SOURCE` in axpy.cl
 NO_SOURCE: Source = [None] * 4
@@ -70,8 +74,19 @@ class Stepper(ABC):
 
 
 def new_stepper(
-    matrix: DeviceMatrix, x: Lease, y: Lease, similarity: cl.Buffer | None = None
+    matrix: DeviceMatrix,
+    x: Lease,
+    y: Lease,
+    similarity: cl.Buffer | None,
+    source: Probes | Block | None,
 ) -> Stepper:
+    """Give the `source` of a recurrence that starts from zero."""
+    layout, is_wide = matrix.launcher.layout, x.form.width >= MIN_SPREADING_WIDTH
+    may_spread = is_wide and layout.whole_rows and not (layout.tasks or matrix.is_dense)
+    if may_spread and isinstance(source, Probes) and source.colours is not None:
+        rows = (source.columns.start <= source.colours) & (source.colours < source.columns.stop)
+        if np.count_nonzero(rows) <= FEW_ROWS * matrix.size:
+            return Spreading(matrix, x, y, similarity, rows)
     kind = Pipelined if isinstance(matrix.launcher.device, Fpga) else Fused
     return kind(matrix, x, y, similarity)
 
@@ -134,6 +149,34 @@ class Fused(Stepper):
             launch(ahead.name, ahead.runs, self._form, *self._arguments, x, *ahead.last_arguments)
         launch(kernel, runs, self._form, *self._arguments, x, y, *term, *rest)
         self._swap()
+
+
+class Spreading(Fused):
+    """From x = y = 0 and a source that is zero outside a few `rows`, on a CPU."""
+
+    def __init__(
+        self,
+        matrix: DeviceMatrix,
+        x: Lease,
+        y: Lease,
+        similarity: cl.Buffer | None,
+        rows: BoolArray,
+    ) -> None:
+        super().__init__(matrix, x, y, similarity)
+        self._reached = [self._launcher.copy_of(rows, np.uint8) for _ in range(2)]
+        self._num_terms = 0
+
+    def recur(self, terms: FloatArray, source: Source) -> None:
+        with self._launcher.waiting():
+            for term in terms:
+                state = np.int32(self._num_terms < 2), *self._reached
+                self._step("chebyshev_frontier", self._matrix.rows(), term, *source, *state)
+                self._reached.reverse()
+                self._num_terms += 1
+
+    @property
+    def _least_burst(self) -> int:
+        return 1
 
 
 class Pipelined(Stepper):
