@@ -174,7 +174,7 @@ def test_a_crash_fails_one_job_and_a_frozen_worker_is_replaced(tmp_path, endless
 
 
 def test_limits_from_the_environment(tmp_path, endless):
-    limits = {"SME_TIME_LIMIT": 3, "SME_MAX_UPLOAD": 0.01, "SME_QUOTA": 0.004}
+    limits = {"SME_TIME_LIMIT": 3, "SME_MAX_UPLOAD": 0.01, "SME_QUOTA": 0.006}
     with serving(tmp_path, env=limits | {"SME_UPLOAD_TIMEOUT": 2}) as server:
         stalled = socket.create_connection(("127.0.0.1", server.port), PATIENCE_SECONDS)
         stalled.sendall(b"POST /v1/graphs HTTP/1.1\r\nHost: localhost\r\n")
