@@ -40,13 +40,16 @@ class Colouring:
     """Each waiting node looks at the 64 colours around its preferred one.
 
     It walks breadth-first along at most `budget` edges, and takes the colour that it meets last.
-    Each row of `schedule` is a batch of nodes that choose at once, padded with −1.
+    Each row of `schedule` is a batch of nodes that choose at once, padded with −1. They cannot see
+    each other's choice, so a later pass has them look again: with `checked`, a node keeps its
+    colour unless it meets that within so many edges.
     """
 
     schedule: IntArray
     num_colours: int
     max_hops: int
     budget: int
+    checked: int = 0
 
 
 class RowSums(Protocol):

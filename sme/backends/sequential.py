@@ -13,9 +13,9 @@ MAX_LISTED = 512  # nodes in a walk's queue, as on a device
 def colour(matrix: Matrix, task: Colouring, colours: IntArray, progress: Progress) -> IntArray:
     colours, visitors = colours.astype(np.uint16), np.full(len(colours), -1, np.int32)
     pattern = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
-    rules = task.num_colours, task.max_hops, task.budget
+    rules = task.num_colours, task.max_hops, task.budget, task.checked
     for batch in task.schedule:
-        nodes = batch[(batch >= 0) & (colours[batch] >= WAITING)]
+        nodes = batch[(batch >= 0) & ((colours[batch] >= WAITING) | (task.checked > 0))]
         colours[nodes] = _choose_colours(*pattern, colours, nodes, *rules, visitors)
         progress.advance(len(batch))
     return colours
@@ -30,26 +30,29 @@ def _choose_colours(
     num_colours: int,
     max_hops: int,
     budget: int,
+    checked: int,
     last_visitor: IntArray,
 ) -> IntArray:
     """The candidates are the bits of `free`."""
     room, chosen = min(budget // 2, MAX_LISTED), np.empty(len(nodes), np.uint16)
     queue, hops = np.empty(room + 1, np.int64), np.empty(room + 1, np.int64)
     for turn, node in enumerate(nodes):
-        preferred = np.int64(colours[node]) - WAITING
+        preferred = np.int64(colours[node]) % WAITING
         base, choice = preferred // 64, preferred % 64
         count = num_colours - 64 * base
         free = -1 if count >= 64 else (1 << count) - 1
         queue[0], hops[0], last_visitor[node] = node, 1, node
         head, tail, promised, left = 0, 1, np.int64(starts[node + 1] - starts[node]), budget
         while head < tail and left > 0 and free & free - 1:
+            if checked and budget - left >= checked and free >> choice & 1:
+                break
             around = neighbours[starts[queue[head]] : starts[queue[head] + 1]]
             if len(around) > left:
                 around = around[node % (len(around) - left + 1) :][:left]
             met = 0
             for other in around:
                 offset = np.int64(colours[other]) ^ 64 * base
-                met |= int(offset < 64) << int(offset % 64)
+                met |= int(offset < 64 and other != node) << int(offset % 64)
             free = free & ~met or free
             for other in around:
                 if promised >= budget or tail >= room or hops[head] == max_hops:
@@ -60,6 +63,8 @@ def _choose_colours(
                     promised += starts[other + 1] - starts[other]
                     tail += 1
             head, left = head + 1, left - len(around)
+        if not free >> choice & 1:
+            choice = (choice + node) % 64
         while not free >> choice & 1:
             choice = (choice + 1) % 64
         chosen[turn] = 64 * base + choice

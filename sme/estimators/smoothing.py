@@ -167,4 +167,4 @@ def _rising(masses: FloatArray, total: float) -> FloatArray:
     """Noise and rounding may dip. Levelling from both sides leaves that without a bias."""
     inside = np.clip(masses, 0, total)
     upper, lower = np.maximum.accumulate(inside), np.minimum.accumulate(inside[::-1])[::-1]
-    return np.asarray(upper + lower) / 2
+    return np.asarray((upper + lower) / 2)

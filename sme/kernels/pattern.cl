@@ -26,9 +26,10 @@ INLINE int cleared(ushort *table, int count) {
 #define WAITING 0x8000  // marks a colour that a node only prefers so far
 
 // Of the 64 colours around the preferred one, that which a breadth-first walk meets last.
+// A node that has a colour prefers that, and keeps it unless it meets it within `checked` edges.
 INLINE ushort choose_colour(PATTERN, __global const ushort *colours, int node, int num_colours,
-                            int max_hops, int budget) {
-  uint preferred = colours[node] - WAITING, base = preferred & ~63;
+                            int max_hops, int budget, int checked) {
+  uint preferred = colours[node] % WAITING, base = preferred & ~63;
   ulong free = ~0UL >> (64 - min(num_colours - base, 64u));
   int queue[MAX_LISTED], tail = 1, level_end = 1, hops = 1;
   ushort table[1 << SLOT_BITS];
@@ -37,6 +38,7 @@ INLINE ushort choose_colour(PATTERN, __global const ushort *colours, int node, i
   table[slot_of(table, bits, queue, node)] = 1;
   int promised = starts[node + 1] - starts[node], left = budget;
   for (int head = 0; head < tail && left > 0 && popcount(free) > 1; head++) {
+    if (checked && budget - left >= checked && free >> preferred % 64 & 1) break;
     if (head == level_end) level_end = tail, hops++;
     int begin = starts[queue[head]], length = starts[queue[head] + 1] - begin;
     if (length > left) begin += node % (length - left + 1), length = left;
@@ -44,7 +46,7 @@ INLINE ushort choose_colour(PATTERN, __global const ushort *colours, int node, i
     ulong met = 0;
     for (int place = begin; place < begin + length; place++) {
       uint offset = colours[columns[place]] ^ base;
-      met |= (ulong)(offset < 64) << offset;
+      met |= (ulong)((offset < 64) & (columns[place] != node)) << offset;
     }
     if (free & ~met) free &= ~met;
     if (hops == max_hops) continue;
@@ -57,21 +59,24 @@ INLINE ushort choose_colour(PATTERN, __global const ushort *colours, int node, i
       promised += starts[other + 1] - starts[other];
     }
   }
-  ulong onward = rotate(free, 64UL - preferred % 64);
-  return base + (preferred + 63 - clz(onward & -onward)) % 64;
+  if (free >> preferred % 64 & 1) return preferred;
+  uint first = (preferred + node) % 64;  // so that two nodes that give way do not meet again
+  ulong onward = rotate(free, 64UL - first);
+  return base + (first + 63 - clz(onward & -onward)) % 64;
 }
 
 // Colour row `batch` of the schedule, whose nodes do not see each other's choice. `next` lacks the
 // last batch, and so catches up. Here a run counts the places in a row.
 KERNEL colour(RUNS, PATTERN, __global const int *restrict schedule, int batch, int num_colours,
-              int max_hops, int budget, __global const ushort *restrict colours,
+              int max_hops, int budget, int checked, __global const ushort *restrict colours,
               __global ushort *restrict next) {
   __global const int *nodes = schedule + (size_t)batch * runs[num_runs];
   EACH_RUN(run) EACH_ROW(k, run) {
     int node = nodes[k], last = batch ? nodes[k - runs[num_runs]] : -1;
     if (last >= 0) next[last] = colours[last];
-    if (node >= 0 && colours[node] >= WAITING)
-      next[node] = choose_colour(starts, columns, colours, node, num_colours, max_hops, budget);
+    if (node < 0 || (colours[node] < WAITING && !checked)) continue;
+    next[node] =
+        choose_colour(starts, columns, colours, node, num_colours, max_hops, budget, checked);
   }
 }
 

@@ -48,6 +48,16 @@ def test_near_nodes_seldom_share_a_colour(device, name):
     assert len(set(colours[np.argsort(np.diff(matrix.indptr))[-count // 2 :]])) > count // 3
 
 
+@pytest.mark.skipif(TINY, reason="Too slow for this emulator")
+@pytest.mark.parametrize(("count", "hops"), [(64, 2), (256, 3)])
+def test_no_two_near_nodes_of_a_mesh_share_a_colour(device, count, hops):
+    """A single pair would be the worst nodes by far. Without the later passes there are dozens."""
+    matrix = families.mesh(20_000, 0)
+    colours = colours_on(device, matrix, count)
+    near = sp.triu(sp.linalg.matrix_power(matrix + sp.eye_array(20_000), hops), 1)
+    assert not (colours[near.row] == colours[near.col]).any()
+
+
 @settings(max_examples=3 if TINY else 30, suppress_health_check=list(HealthCheck))
 @given(st.integers(1, 30), st.floats(0, 1), st.booleans(), st.integers(0, 1000))
 def test_closed_walks_of_length_three_with_weights_and_loops(

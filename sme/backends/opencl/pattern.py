@@ -19,7 +19,7 @@ def colour(
     matrix: DeviceMatrix, task: Colouring, colours: IntArray, progress: Progress
 ) -> IntArray:
     launcher, (count, length) = matrix.launcher, task.schedule.shape
-    rules = np.array([task.num_colours, task.max_hops, task.budget], np.int32)
+    rules = np.array([task.num_colours, task.max_hops, task.budget, task.checked], np.int32)
     with launcher.waiting():
         each = max(RUN_STEPS // task.budget, 1) if launcher.layout.whole_rows else 1
         runs = launcher.runs(even_runs(length, each))

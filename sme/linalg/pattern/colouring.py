@@ -4,6 +4,8 @@ Only nodes of the same colour add noise to each other, and the entries of f(A) f
 distance. Any colouring leaves the estimate unbiased, so this one can be a cheap heuristic.
 """
 
+import math
+
 import numpy as np
 
 from sme.backends.protocol import WAITING, Colouring, Operator
@@ -12,6 +14,9 @@ from sme.core.arrays import IntArray, Matrix
 WALKS_PER_COLOUR = 2  # looking further costs more time than the probes that it saves
 MAX_WALKS = 2048  # and so does looking further than this, with any number of colours
 BATCHES = 64  # a node misses the choices of one in so many of the nodes around it
+# Of the walk, for each later pass that parts the nodes which took one colour unseen. Near nodes of
+# one colour would each be off by a large part of their value.
+CHECKED_SHARES = 1, 1 / 4
 
 
 def colour(
@@ -22,17 +27,24 @@ def colour(
     if size <= num_colours:
         return np.arange(size, dtype=np.int32)
     colours = rng.integers(WAITING, WAITING + num_colours, size, np.uint16)
-    colours[np.argpartition(degrees, -num_colours)[-num_colours:]] = np.arange(num_colours)
+    hubs = np.argpartition(degrees, -num_colours)[-num_colours:]
+    colours[hubs] = np.arange(num_colours)
     budget = min(WALKS_PER_COLOUR * num_colours, MAX_WALKS)
-    task = Colouring(_schedule(size, rng), num_colours, max_hops, budget)
-    operator.progress.begin("colouring", size)
-    return operator.colour(task, colours).astype(np.int32)
+    # A node that cannot see all its neighbours leaves it to them to give way.
+    fixed = np.append(hubs, np.flatnonzero(degrees > budget))
+    operator.progress.begin("colouring", size * (1 + len(CHECKED_SHARES)))
+    for share in 0, *CHECKED_SHARES:
+        schedule = _schedule(size, fixed if share else hubs, rng)
+        task = Colouring(schedule, num_colours, max_hops, budget, math.ceil(share * budget))
+        colours = operator.colour(task, colours)
+    return colours.astype(np.int32)
 
 
-def _schedule(size: int, rng: np.random.Generator) -> IntArray:
+def _schedule(size: int, left_out: IntArray, rng: np.random.Generator) -> IntArray:
     """Each stretch of consecutive nodes gives one to each batch, in an order of its own."""
     firsts = np.arange(0, size, BATCHES, dtype=np.int32)
     shuffled = firsts + rng.integers(BATCHES, size=len(firsts), dtype=np.int32)
     schedule = shuffled ^ np.arange(BATCHES, dtype=np.int32)[:, None]
     schedule[schedule[:, -1] >= size, -1] = -1
+    schedule[left_out ^ shuffled[left_out // BATCHES], left_out // BATCHES] = -1
     return schedule
