@@ -20,7 +20,7 @@ from sme.graphs import GraphLike, GraphOptions
 from sme.measures import registry
 from sme.measures.features import FeatureOptions, WalkOptions, feature_arrays
 from sme.measures.shared.declaration import Measure, exposed
-from sme.measures.spectral_distances import Comparable, compute_distances
+from sme.measures.spectral_distances import Comparable, compute_distances, of_two
 from sme.measures.spectrogram import DistanceOptions
 
 RETRY_SECONDS = 120  # enough for a server to restart
@@ -57,7 +57,7 @@ class Client:
         self, first: Comparable, second: Comparable, options: DistanceOptions
     ) -> float:
         """As `sme.spectral_distance`."""
-        return float(self.spectral_distances([first, second], **vars(options))[0, 1])
+        return of_two(self.spectral_distances([first, second], **vars(options)))
 
     @accepts(DistanceOptions)
     def spectral_distances(

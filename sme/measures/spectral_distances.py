@@ -1,6 +1,7 @@
 """The Wasserstein-1 distances between the spectra of graphs."""
 
 from collections.abc import Callable, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def spectral_distance(first: Comparable, second: Comparable, options: DistanceOp
     >>> spectral_distance(Graph.from_edges([(0, 1)]), Graph.from_edges([(0, 0)]))
     1.0
     """
-    return float(compute_distances([first, second], options)[0, 1])
+    return of_two(compute_distances([first, second], options))
 
 
 @accepts(DistanceOptions)
@@ -46,17 +47,37 @@ def compute_distances(
     options: DistanceOptions,
     spectrograms: Callable[[list[Any], SpectrogramOptions], Any] | None = None,
 ) -> FloatArray:
-    if len(given) > MAX_COMPARED:
-        raise LimitError(
-            f"{len(given):,} graphs are more than the limit of {MAX_COMPARED:,}. Compare fewer."
-        )
-    graphs = [each for each in given if not isinstance(each, Spectrogram)]
     compute = spectrograms or registry.find("spectrogram").call
-    found = iter(compute(graphs, SpectrogramOptions(**vars(options))))
-    return _between([each if isinstance(each, Spectrogram) else next(found) for each in given])
+    chosen = SpectrogramOptions(**vars(options))
+    items = [given] if isinstance(given, str | PathLike) else list(given)
+    _check_count(len(items))
+    graphs = [each for each in items if not isinstance(each, Spectrogram)]
+    found = compute(graphs, chosen)
+    if len(graphs) == len(items):  # a stack has given a spectrum for each of its matrices
+        return _between(found)
+    if len(found) != len(graphs):
+        raise InputError("A stack cannot stand beside spectrograms. Take its spectrograms first.")
+    fresh = iter(found)
+    return _between([each if isinstance(each, Spectrogram) else next(fresh) for each in items])
+
+
+def of_two(distances: FloatArray) -> float:
+    if len(distances) != 2:
+        raise InputError(
+            f"These hold {len(distances)} graphs, not two. spectral_distances takes a stack."
+        )
+    return float(distances[0, 1])
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_COMPARED:
+        raise LimitError(
+            f"{count:,} graphs are more than the limit of {MAX_COMPARED:,}. Compare fewer."
+        )
 
 
 def _between(spectra: Sequence[Spectrogram]) -> FloatArray:
+    _check_count(len(spectra))
     if len(kinds := {each.matrix for each in spectra}) > 1:
         raise InputError(
             f"The spectra are of different matrices: {sorted(kinds)}. Set the same ",

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import scipy  # which loads its special functions on first use
 
 from sme.backends.session import Session
+from sme.core.arrays import FloatArray
 from sme.estimators.general import traces
 from sme.graphs.symmetric import graph_matrix
 from sme.measures.shared.declaration import measure
@@ -37,5 +39,10 @@ def von_neumann_entropy(network: Network, options: EntropyOptions, session: Sess
     if not laplacian.nnz:
         return network.scalar(0, 0, session)
     density: Any = laplacian / laplacian.trace()
-    found = traces(density, [scipy.special.entr], options.rtol, session, ATOL)
+    found = traces(density, [_entropy], options.rtol, session, ATOL)
     return network.scalar(found.values[0], found.stderr[0], session, found.num_probes)
+
+
+def _entropy(masses: FloatArray) -> FloatArray:
+    """Rounding may put the bound of a Laplacian's spectrum just below 0."""
+    return np.asarray(scipy.special.entr(np.maximum(masses, 0)))

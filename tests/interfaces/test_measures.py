@@ -249,3 +249,11 @@ def test_help_survives_an_encoding_without_greek(cli):
     done = cli("--help", env={"PYTHONIOENCODING": "cp1252"}, errors="replace")
     assert done.returncode == 0, done.stderr
     assert all(route in done.stdout for route in ROUTES)
+
+
+def test_a_stack_is_compared_matrix_by_matrix_and_never_taken_for_one_graph(client, tmp_path):
+    np.save(stack := tmp_path / "stack.npy", np.multiply.outer([1, 3], 1 - np.eye(2)))
+    for way in sme, client:
+        assert way.spectral_distances(stack, weighted=True)[0, 1] == pytest.approx(2)
+        with pytest.raises(sme.InputError, match="3 graphs"):
+            way.spectral_distance(stack, nx.path_graph(2), weighted=True)
