@@ -23,6 +23,7 @@ from sme.linalg.pattern.triangles import cube_diagonal
 
 EXACT_SIZE = 2048  # sampling and its audit often take half as many columns
 BASE_ROUNDING = 16  # in units of ε, and each power adds one
+MESH_DEGREE = 12  # without hubs a walk spreads slowly, and half the colours mostly do
 PATH_COST = 20  # of a path of two steps in counting squares, in nonzero·columns
 MAX_COST = 1e13  # of exact values for a large component: about a quarter of an hour on two cores
 
@@ -98,7 +99,8 @@ class PowerEstimator:
 def _sample(estimate: Estimate, powers: "Powers") -> None:
     """A walk on one-way arcs may return so seldom that only a unit probe for each node finds it."""
     try:
-        estimate_audited(estimate, USUAL_COLOURS)
+        is_mesh = np.diff(powers.matrix.indptr).max() <= MESH_DEGREE
+        estimate_audited(estimate, USUAL_COLOURS // 2 if is_mesh else USUAL_COLOURS)
     except ToleranceError as error:
         if not powers.directed:
             raise
