@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg.lapack import dpttrf, dstebz
 
 from sme.backends.session import Session
-from sme.core.arrays import FloatArray, Interval, Matrix
+from sme.core.arrays import FloatArray, IntArray, Interval, Matrix
 from sme.core.memo import remembered
 from sme.errors import InputError, LeaveOut, LimitError, Setting
 from sme.linalg.lanczos import Lanczos
@@ -56,9 +56,9 @@ def gershgorin(matrix: Matrix) -> Interval:
     return low, high
 
 
-def row_rounding(counts: FloatArray | int) -> FloatArray:
+def row_rounding(counts: IntArray) -> FloatArray:
     """How far a diagonal entry may be from the sum of its row's others, if it was made so."""
-    return np.asarray(np.finfo(float).eps * (4 + np.sqrt(counts)))
+    return np.asarray(np.finfo(float).eps * (4 + counts / 2))
 
 
 def brackets(matrix: Matrix, session: Session, known: Interval | None = None) -> Iterator[Bracket]:

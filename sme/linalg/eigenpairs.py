@@ -125,11 +125,12 @@ def _rounding(size: int) -> float:
 
 def _is_laplacian(dense: FloatArray) -> BoolArray:
     """Whether each row sums to 0 with only its diagonal entry positive."""
-    size, diagonal = dense.shape[-1], dense.diagonal(axis1=1, axis2=2)
-    found = (np.abs(dense.sum(axis=2)) <= row_rounding(size) * diagonal).all(axis=1)
-    if found.any():
-        found &= np.count_nonzero(dense > 0, axis=(1, 2)) == size
-    return np.asarray(found)
+    diagonal = dense.diagonal(axis1=1, axis2=2)
+    if not (diagonal > 0).all():
+        return np.zeros(len(dense), bool)
+    allowed = row_rounding(np.count_nonzero(dense, axis=2)) * diagonal
+    is_balanced = (np.abs(dense.sum(axis=2)) <= allowed).all(axis=1)
+    return np.asarray(is_balanced & (np.count_nonzero(dense > 0, axis=(1, 2)) == dense.shape[-1]))
 
 
 def _not_finite(eigenvalue: float, uncertainty: float) -> InputError:

@@ -42,12 +42,11 @@ def test_a_small_component_with_the_largest_eigenvalue_is_not_missed(session):
 
 
 @pytest.mark.parametrize("normed", [False, True])
-def test_a_laplacians_discs_start_at_zero(normed):
-    matrix = sp.csr_array(
-        sp.csgraph.laplacian(adjacency(nx.barabasi_albert_graph(500, 3, 0)), normed)
-    )
+@pytest.mark.parametrize("graph", [nx.barabasi_albert_graph(9000, 3, 0), nx.star_graph(8999)])
+def test_a_laplacians_discs_start_at_zero(graph, normed):
+    matrix = sp.csr_array(sp.csgraph.laplacian(adjacency(graph), normed))
     assert gershgorin(matrix / matrix.trace())[0] == 0
-    assert gershgorin(matrix - 1e-9 * sp.eye_array(500))[0] < 0
+    assert gershgorin(matrix - 1e-9 * sp.eye_array(9000))[0] < 0
 
 
 def test_given_bounds_are_checked(session):
