@@ -53,25 +53,21 @@ class Integrand(Protocol):
 
 
 def estimate_audited(estimate: "Estimate", first_round: int) -> None:
-    """Bring 95% of the values within rtol, and all of them within half."""
+    """values = known + the mean of the rounds, until 95% are within rtol and all within half."""
     rounds, rtol = estimate.rounds, estimate.budget.rtol
     audit = Audit(estimate.integrand.shape[1], np.random.default_rng(estimate.session.seed))
-    count, rough = first_round, False
+    count: int | None = first_round
+    rough = False
     while count:
         estimate.add_round(count, rough)
-        count, cost = rounds.for_doubts(estimate.columns_at_risk, power=0.5)
-        rough |= rounds.num_probes <= PILOT
-        if cost >= estimate.columns_left() and not math.isinf(cost):
-            break
-        if math.isinf(cost):
-            raise _too_small(len(estimate.at_risk()))
-        if not count:
+        count, rough = estimate.round_for_single_values(), rough or count <= PILOT
+        if count == 0:
             errors = estimate.errors_at(audit.sample(rounds.num_probes))
             estimate.error = float(audit.bound(errors).max()) + estimate.integrand.exact_error
             if estimate.error <= rtol:
                 return estimate.make_exact(estimate.at_risk(), "refining uncertain values")
-            count, rough = rounds.for_tolerance(errors, rtol, estimate.columns_left()) or 0, True
-    return estimate.finish_exactly()
+            count, rough = rounds.for_tolerance(errors, rtol, estimate.columns_left()), True
+    return estimate.finish_exactly()  # which is now cheaper than more probes
 
 
 class Estimate:
@@ -127,8 +123,14 @@ class Estimate:
     def at_risk(self, shrinking: float = 1) -> IntArray:
         return np.flatnonzero(self.uncertainty > MAX_ERROR / shrinking)
 
-    def columns_at_risk(self, shrinking: float) -> int:
-        return self.integrand.columns(self.at_risk(shrinking))
+    def round_for_single_values(self) -> int | None:
+        """The probes to add before those at risk are made exact. None if all should be."""
+        count, cost = self.rounds.for_doubts(
+            lambda shrinking: self.integrand.columns(self.at_risk(shrinking)), power=0.5
+        )
+        if math.isinf(cost):
+            raise _too_small(len(self.at_risk()))
+        return count if not cost or cost < self.columns_left() else None
 
     def columns_left(self) -> int:
         return self.integrand.columns(np.flatnonzero(self.uncertainty))

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from sme.backends.session import Session
-from sme.estimators.general import traces
+from sme.estimators.general.absolute import absolute_trace
 from sme.measures.shared.declaration import measure
 from sme.measures.shared.network import Network
 from sme.measures.shared.options import MatrixOptions, TraceRtol
@@ -27,5 +25,5 @@ def graph_energy(network: Network, options: GraphEnergyOptions, session: Session
 
     Reference: Gutman, "The energy of a graph", 1978.
     """
-    found = traces(network.matrix, [np.abs], options.rtol, session)
+    found = absolute_trace(network.matrix, options.rtol, session)
     return network.scalar(found.values[0], found.stderr[0], session, found.num_probes)

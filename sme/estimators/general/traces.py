@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from sme import functions
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.core.memo import remembered
 from sme.estimators.budget import TRACE_FLOOR
 from sme.estimators.general.hutchinson import SIGMAS, TraceEstimator, Traces
 from sme.estimators.general.problem import Problem
@@ -74,25 +76,33 @@ def _sums(
     found = np.zeros((3, count, len(problem.functions)))
     if not len(labels):
         return found
-    rows, keys = [], []
-    for nodes, dense in components.stacks(labels):
-        spectrum = problem.checked(Eigenvalues.of(dense))
-        rows.append(owners[nodes].ravel())
-        keys.append((spectrum.values + 1j * spectrum.uncertainty).ravel())
-    distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
+    nodes, distinct, places = remembered(
+        components.matrix,
+        ("eigenvalues", labels.tobytes()),
+        lambda: _eigenvalues(components, labels),
+    )
+    spectrum = problem.checked(Eigenvalues(distinct.real, distinct.imag))
     check_poles(problem.functions, (distinct[0].real, distinct[-1].real))
-    counts = csr_array(
-        (np.ones(len(places)), (np.concatenate(rows), places)), (count, len(distinct))
-    )
-    spectrum, step = (
-        Eigenvalues(distinct.real, distinct.imag),
-        max(CHUNK_VALUES // len(distinct), 1),
-    )
+    counts = csr_array((np.ones(len(places)), (owners[nodes], places)), (count, len(distinct)))
+    step = max(CHUNK_VALUES // len(distinct), 1)
     for first in range(0, len(problem.functions), step):
         weights, variation = spectrum.evaluate(problem.functions[first : first + step])
         for sums, terms in zip(found, (weights, np.abs(weights), variation), strict=True):
             sums[:, first : first + step] = counts @ terms.T
     return found
+
+
+def _eigenvalues(
+    components: Components, labels: IntArray
+) -> tuple[IntArray, NDArray[np.complex128], IntArray]:
+    """The nodes; the distinct values, with their uncertainty as the imaginary part; each node's."""
+    rows, keys = [], []
+    for nodes, dense in components.stacks(labels):
+        spectrum = Eigenvalues.of(dense)
+        rows.append(nodes.ravel())
+        keys.append((spectrum.values + 1j * spectrum.uncertainty).ravel())
+    distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
+    return np.concatenate(rows), distinct, places
 
 
 @dataclass(frozen=True)
