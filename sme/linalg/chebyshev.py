@@ -1,5 +1,6 @@
 """Chebyshev series, and the three-term recurrences that apply them to a block."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,6 +50,12 @@ def evaluate_all(functions: Sequence[Function], x: FloatArray) -> FloatArray:
 
 class NotFiniteError(InputError):
     """f has no value somewhere between the ends of the spectrum, though maybe at no eigenvalue."""
+
+
+class NotSmoothError(ToleranceError):
+    """A series of a usable length would be off by `shortfall` times the tolerance."""
+
+    shortfall = math.inf
 
 
 def not_finite(interval: Interval) -> NotFiniteError:
@@ -104,11 +111,13 @@ def approximate(
                     return np.asarray(kept * unit)
             count += 1 + count // 8
         num_points *= 2
-    raise ToleranceError(
+    error = NotSmoothError(
         f"{max_terms:,} Chebyshev terms do not bring f within {tolerance:.2g} on [{low:.6g}, "
         f"{high:.6g}]: it has a jump, a pole, a kink or a very steep part there. Smooth it, as "
-        "sme.functions.step does a jump. For a kink, raise rtol."
+        "sme.functions.step does a jump."
     )
+    error.shortfall = float(np.abs(coefficients[max_terms // 16 :]).sum() / allowed)
+    raise error
 
 
 def clenshaw(coefficients: FloatArray, interval: Interval) -> Recurrence:

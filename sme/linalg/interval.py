@@ -29,8 +29,9 @@ def fitting_interval(
 ) -> Interval:
     """An interval around the spectrum, tight enough that the functions behave on it."""
     if bounds:
-        check_poles(listed, checked_bounds(matrix, session, bounds))
-        return bounds
+        checked_bounds(matrix, session, bounds)
+        if np.isfinite(_largest(listed, bounds)).all():
+            return bounds
     known, steps = gershgorin(matrix), 0
     for bracket in brackets(matrix, session):
         allowance.charge(2 * (bracket.steps - steps), columns=1, samples=len(listed))

@@ -22,7 +22,7 @@ WalkFunction: TypeAlias = functions.exp | functions.resolvent
 
 LOG_2 = math.log(2)
 # As shares of the largest exponent: where a sum is put, and where it is moved back there.
-HOME, CEILING = 0.1, 0.4
+HOME, CEILING = 0.25, 0.47
 MAX_EXPONENT = 32_000  # of a row, which has 16 bits for it
 STEEP = 1e6  # a term that may grow by more than this is worth checking λ₁ for
 BURST_WORK = 1e7  # a burst of terms has about this many nonzero·columns, to repay its wait

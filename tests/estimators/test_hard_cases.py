@@ -272,3 +272,48 @@ def test_a_function_of_a_matrix_can_be_saved(call, suffix, tmp_path):
     sme.export.save(call(np.eye(1), np.exp), path := tmp_path / f"result{suffix}")
     text = str(dict(np.load(path))) if suffix == ".npz" else path.read_text()
     assert "2.71828" in text
+
+
+@pytest.mark.parametrize("share", [0.99, 0.99999])
+def test_a_resolvent_near_its_pole(share):
+    tree, rng = attached(700, 1), np.random.default_rng(0)
+    f = functions.resolvent(share / np.linalg.eigvalsh(tree.toarray())[-1])
+    truth, pairs, vector = (
+        walk_sums(tree, f),
+        rng.integers(700, size=(900, 2)),
+        rng.normal(size=700),
+    )
+    np.testing.assert_allclose(sme.entries(tree, f, pairs), truth[tuple(pairs.T)], rtol=1e-4)
+    assert (abs(sme.apply(tree, f, vector) - truth @ vector) <= 1e-6 * truth @ abs(vector)).all()
+
+
+def test_a_column_whose_far_entries_underflow():
+    matrix, unit = 25 * adjacency(nx.barbell_graph(25, 600)), np.eye(650)[325]
+    found = sme.apply(matrix, np.exp, unit)
+    np.testing.assert_allclose(found[200:450], taylor(matrix, unit)[200:450], rtol=1e-6)
+    assert found.atol < 1e-30
+
+
+def test_loose_bounds_do_not_make_a_pole():
+    matrix = attached(600, 2)
+    f = functions.resolvent(0.9 / (values := np.linalg.eigvalsh(matrix.toarray()))[-1])
+    assert sme.trace(matrix, f, bounds=(-1e3, 1e3)).value == pytest.approx(
+        f(values).sum(), rel=0.005
+    )
+
+
+def test_the_advice_for_a_kink_works():
+    matrix, vector = families.grid(91), np.random.default_rng(0).normal(size=91**2)
+    with pytest.raises(sme.ToleranceError, match="kink") as refusal:
+        sme.apply(matrix, np.abs, vector)
+    found = sme.apply(matrix, np.abs, vector, **refusal.value.fixes[0].options)
+    assert np.linalg.norm(found) == pytest.approx(np.linalg.norm(matrix @ vector), rel=found.error)
+
+
+def test_the_energy_of_large_graphs():
+    line = 2 * np.cos(np.pi * np.arange(1, 101) / 101)
+    found = sme.graph_energy(families.grid(100))
+    assert found.value == pytest.approx(
+        np.abs(np.add.outer(line, line)).sum(), abs=4 * found.stderr
+    )
+    assert sme.graph_energy(nx.star_graph(9000)).value == pytest.approx(2 * 9000**0.5, rel=0.005)

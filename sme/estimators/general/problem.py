@@ -9,11 +9,11 @@ import numpy as np
 
 from sme.backends.session import Session
 from sme.core.arrays import FloatArray, Function, IntArray, Interval, Matrix
-from sme.errors import Fix, Setting, ToleranceError
+from sme.errors import Fix, InputError, Setting, ToleranceError
 from sme.estimators.budget import rounded_up
 from sme.linalg import costs
 from sme.linalg.bounds import check_bounds, gershgorin
-from sme.linalg.chebyshev import NotFiniteError
+from sme.linalg.chebyshev import NotFiniteError, NotSmoothError
 from sme.linalg.eigenpairs import Eigenvalues, MatrixFunction
 from sme.linalg.expansion import Expander
 from sme.linalg.interval import check_poles, fitting_interval
@@ -71,9 +71,9 @@ class Problem:
                 try:
                     yield series(group, self._expander(allowance))
                     continue
-                except (ToleranceError, NotFiniteError):
+                except (ToleranceError, NotFiniteError) as error:
                     if math.isinf(lapack):
-                        raise
+                        raise self._with_advice(error) from None
             yield dense(group)
 
     def checked(self, spectrum: Eigenvalues) -> Eigenvalues:
@@ -110,6 +110,12 @@ class Problem:
             " np.exp and the members of sme.functions need no such tolerance on a non-negative "
             "matrix, if they count walks.",
         )
+
+    def _with_advice(self, error: InputError) -> InputError:
+        """A kink only slows the series down."""
+        if isinstance(error, NotSmoothError) and (rtol := self.rtol * error.shortfall) < 0.2:
+            return ToleranceError(*error.parts, " Or pass ", Fix(rtol=rounded_up(rtol)), ".")
+        return error
 
     def _expander(self, allowance: costs.Allowance) -> Expander:
         if self.known:

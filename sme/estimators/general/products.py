@@ -114,7 +114,7 @@ def _from_series(
         excess = (errors / np.maximum(problem.rtol * sizes, TINY)).max(axis=(1, 2))
         return np.asarray(series.errors / np.maximum(excess, TINY))
 
-    expander.expand(problem.functions, problem.rtol / 1000, attempt)
+    expander.expand(problem.functions, problem.rtol / 50, attempt)
     problem.check_rounding(errors * vectors.peaks, sizes * vectors.peaks)  # LAPACK may take over
     return _Solved(nodes, found, errors, sizes)
 

@@ -1,5 +1,7 @@
 """The parameters for which a sum over walks exists, and can be found."""
 
+import math
+
 import numpy as np
 
 from sme import functions
@@ -12,7 +14,7 @@ from sme.linalg.taylor import WalkFunction
 
 MAX_GROWTH = 20_000  # of βλ₁. The work grows with it, and the row exponents are 16-bit
 AT_THE_POLE = 1e-8  # an αλ₁ this near 1 cannot be told from it
-NEGLIGIBLE = np.log(1e-100)  # underflow may cost a smaller value its digits
+NEGLIGIBLE = math.log(1e-30)  # a larger loss to underflow is refused, and a smaller one is stated
 
 
 def check_parameter(f: WalkFunction, radius: float) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sme import functions
 from sme.backends import Operator, Probes, spread_sum
 from sme.backends.session import Session
 from sme.core.arrays import BoolArray, FloatArray, IntArray, Matrix
@@ -17,15 +18,17 @@ from sme.estimators.walks.closed import closed_walks
 from sme.estimators.walks.integrand import WalkIntegrand
 from sme.estimators.walks.limits import NEGLIGIBLE, check_underflow
 from sme.estimators.walks.pieces import Piece, pieces
-from sme.estimators.walks.totals import walk_totals
+from sme.estimators.walks.totals import is_factoring_cheaper, walk_totals
 from sme.linalg import costs
 from sme.linalg.costs import DENSE_SIZE, Route
 from sme.linalg.pattern.components import places_in
 from sme.linalg.pattern.rows import row_sums
+from sme.linalg.resolvent import by_factoring
 from sme.linalg.taylor import LOG_2, TaylorSum, WalkFunction, log_tail
 
 TAYLOR_COST = 4  # a unit probe here takes twice the terms of the root, and float64
 COUNTING_COST = 20  # of a path of two steps, in nonzero·columns
+TYPICAL_UNDERFLOW = -850  # the logarithm of what Taylor's sum may lose, over f(λ₁)
 UNDERFLOW = math.log(np.finfo(float).smallest_subnormal)
 
 
@@ -68,6 +71,8 @@ def open_walks(
     found = pieces(matrix, f, pairs[~is_closed, 0], session)
     for piece, chosen, own in _shared_out(found, pairs, ~is_closed):
         columns = _Columns(piece, fewest_columns(own, piece.matrix.shape[0]), session, floor)
+        lost = min(piece.growth + TYPICAL_UNDERFLOW, NEGLIGIBLE) - math.log(rtol)
+        log_floors[chosen] = np.maximum(log_floors[chosen], lost)
         if piece.size <= DENSE_SIZE:
             logs[chosen], exact_error = columns.logs(np.arange(len(own)), TO_ROUNDING)
             budget.check_rounding(exact_error, session.precision is np.float32)
@@ -75,7 +80,8 @@ def open_walks(
             continue
         entries = OffDiagonal(piece, columns, budget, session, floor)
         estimate = _solve(entries, budget, session)
-        logs[chosen], log_floors[chosen] = entries.logs(estimate.values)
+        logs[chosen], own_floors = entries.logs(estimate.values)
+        log_floors[chosen] = np.maximum(log_floors[chosen], own_floors)
         error, num_probes = max(error, estimate.error), max(num_probes, estimate.rounds.num_probes)
     return OpenWalks(logs, log_floors, error, num_probes)
 
@@ -136,6 +142,11 @@ class _Columns:
         colours = np.full(piece.matrix.shape[0], -1, np.int32)
         colours[nodes] = np.arange(len(nodes)) - np.searchsorted(nodes, own_firsts)
         probes = Probes(0, np.arange(len(colours)), range(colours.max() + 1), colours)
+        wanted, f = (rows, colours[nodes][places]), piece.f
+        if isinstance(f, functions.resolvent) and is_factoring_cheaper(
+            piece.matrix, f, piece.bound, piece.size, probes.num_columns
+        ):
+            return self._factored(f.alpha, probes, wanted)
 
         least = math.log(self.floor.size) if self.floor.size else UNDERFLOW
         sizes = float(row_sums(piece.matrix).max()), piece.matrix.nnz
@@ -144,7 +155,7 @@ class _Columns:
             piece.bound,
             piece.growth,
             sizes,
-            (rows, colours[nodes][places]),
+            wanted,
             tolerance,
             least,
         )
@@ -156,6 +167,17 @@ class _Columns:
             totals = walk_totals(piece.matrix, piece.f, 0.1, session).log_values
             check_underflow(np.maximum(logs, least), underflows + totals[rows], tolerance)
         return logs, tolerance + float(roundings.max())
+
+    def _factored(self, alpha: float, probes: Probes, wanted: Pairs) -> tuple[FloatArray, float]:
+        (rows, columns), found = wanted, np.empty(len(wanted[0]))
+        for block in probes.blocks(costs.WIDEST):
+            inside = np.flatnonzero(
+                (block.columns.start <= columns) & (columns < block.columns.stop)
+            )
+            solved = by_factoring(self.piece.matrix, alpha, self.piece.bound, abs(block.to_dense()))
+            found[inside] = solved.values[rows[inside], columns[inside] - block.columns.start]
+        with np.errstate(divide="ignore"):
+            return np.log(found), solved.error
 
 
 @dataclass(frozen=True)
