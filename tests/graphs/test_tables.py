@@ -177,3 +177,17 @@ def test_one_odd_line_among_regular_blocks_changes_nothing_else(read, monkeypatc
     whole = read(text)
     monkeypatch.setattr("sme.graphs.read.decoding.PIECE", 100)
     assert read(text).id == whole.id
+
+
+@pytest.mark.parametrize("third", ["depth", "weight,year"])
+def test_the_nodes_of_a_tree_are_not_skipped_as_row_numbers(read, third):
+    rows = [[k, k // 2, k.bit_length(), 2000 + k][: 3 + third.count(",")] for k in range(1, 32)]
+    text = f"id,parent,{third}\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    with pytest.raises(InputError, match="which of the columns"):
+        read(text)
+    assert read(text, source="id", target="parent").num_edges == 31
+
+
+def test_five_edges_under_two_nouns_are_no_matrix(read):
+    with pytest.raises(InputError, match="which of the columns"):
+        read("user,item,a,b,c\n" + "".join(f"{k + 5},{k + 9},7,8,9\n" for k in range(5)))

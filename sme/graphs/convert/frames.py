@@ -21,10 +21,11 @@ from sme.graphs.labels import (
     number_objects,
 )
 from sme.graphs.options import GraphOptions
-from sme.graphs.read.tables.columns import ROW_NUMBERS, Columns, choose_columns
+from sme.graphs.read.tables.columns import Columns, choose_columns
 from sme.graphs.read.tables.grids import Grid, find_grid, matrix_or_edges
 from sme.graphs.read.tables.matrix import with_names
 from sme.graphs.read.tables.sample import SAMPLE_ROWS, Sample, settle
+from sme.graphs.read.tables.words import ROW_NUMBERS
 from sme.graphs.sparse import canonical
 from sme.graphs.weights import Weights, from_objects, no_weights
 

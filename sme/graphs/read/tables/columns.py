@@ -7,9 +7,8 @@ from sme.errors import Fix, InputError, Setting
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.tables.ends import doubt_ends
 from sme.graphs.read.tables.sample import Doubt, Sample, counts
-from sme.graphs.read.tables.words import WEIGHTS, is_word, named_ends, plain, position
+from sme.graphs.read.tables.words import ROW_NUMBERS, WEIGHTS, is_word, named_ends, plain, position
 
-ROW_NUMBERS = {"", "Unnamed: 0", "__index_level_0__"}  # what pandas calls a saved index
 CYTOSCAPE = {"suid", "sharedname", "interaction"}  # its edge table names edges "a (pp) b"
 
 

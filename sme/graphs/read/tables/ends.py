@@ -8,8 +8,8 @@ import numpy as np
 
 from sme.errors import Fix, InputError, Part
 from sme.graphs.edges import Edges
-from sme.graphs.read.tables.sample import FEW, WIDE, Doubt, Sample
-from sme.graphs.read.tables.words import is_number, is_word, plain
+from sme.graphs.read.tables.sample import FEW, WIDE, Doubt, Sample, counts
+from sme.graphs.read.tables.words import ROW_NUMBERS, is_number, is_word, plain
 
 MEASUREMENT = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE].*)?$|\d+[-/.]\d+[-/.]\d+")  # or a date
 MAX_KINDS = 50  # more words than this in a column are names, not kinds of edges
@@ -33,6 +33,8 @@ def doubt_ends(
     is_wide = sum(sample.holds(column, is_number) for column in columns[: WIDE + 1]) >= WIDE
     if (is_wide and not is_list) or (rest and _numbers_edges(sample, source, target, rest[0])):
         raise _question(sample, WHICH, columns)
+    if source == 1 and _may_count_nodes(sample, target):
+        raise _question(sample, WHICH, columns)
     if rest and is_spaced and not sample.header and _are_halves(sample, source, target, rest[0]):
         yield Doubt(_share_few, _question(sample, HALVES, columns))
     are_values = any(sample.holds(end, MEASUREMENT.match) for end in (source, target))
@@ -55,6 +57,13 @@ def _numbers_edges(sample: Sample, first: int, second: int, third: int) -> bool:
     is_varied = len(right) > max(len(left) / 2, FEW)
     own, other = len(ids & left) / len(ids | left), len(left & right) / len(left | right)
     return other > own + BY_CHANCE or (rises and is_varied and own < ALIKE)
+
+
+def _may_count_nodes(sample: Sample, target: int) -> bool:
+    """Whether what was skipped as row numbers may be nodes, as in `id,parent,depth`."""
+    is_few = target > 2 or 2 * len(sample.values(target)) <= len(sample.values(1))
+    is_named = sample.first[0] not in ROW_NUMBERS and counts(sample.cells(0))
+    return is_few and is_named and sample.holds(1, str.isdecimal)
 
 
 def _are_halves(sample: Sample, first: int, second: int, third: int) -> bool:

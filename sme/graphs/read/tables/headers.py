@@ -35,9 +35,9 @@ def find_header(rows: Sequence[Row], options: GraphOptions) -> int | None:
     for index, row in enumerate(rows[:MAX_TITLES]):
         if names_columns(row, options) and (index == titles or rows[index + 1 :]):
             below = {cell for other in rows[index:] for cell in other if cell}
-            if below.isdisjoint(x[0] for x in rows[:index]) and _is_header(rows[index:], options):
+            if below.isdisjoint(x[0] for x in rows[:index]) and is_header(rows[index:], options):
                 return index
-    return titles if options.header or _is_header(rows[titles:], options) else None
+    return titles if options.header or is_header(rows[titles:], options) else None
 
 
 def names_columns(row: Row, options: GraphOptions) -> bool:
@@ -70,7 +70,7 @@ def _has_chosen_names(row: Row, options: GraphOptions) -> bool:
     return bool(names) and all(position(name, row) is not None for name in names)
 
 
-def _is_header(rows: Sequence[Row], options: GraphOptions) -> bool:
+def is_header(rows: Sequence[Row], options: GraphOptions) -> bool:
     row, sample = rows[0], Sample("", rows[0], rows[1:])
     filled, named = sample.filled(), named_ends(row)
     if _has_chosen_names(row, options) or (len(filled) > 2 and not row[filled[0]]):

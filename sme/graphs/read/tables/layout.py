@@ -80,7 +80,7 @@ def comment_or_edge(place: str) -> InputError:
 
 def _commented_header(top: Top, options: GraphOptions) -> Row:
     """Read the last comment as a header if it is one, as in the files of STRING and SNAP."""
-    names, row = top.split(top.comments[-1].lstrip("#% ") if top.comments else ""), top.rows[0]
+    names, row = top.caption, top.rows[0]
     fits = width(row) <= len(names) <= len(row)
     return names if fits and names_columns(names, options) else []
 

@@ -19,7 +19,7 @@ from sme.graphs.limits import check_size
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.cells import to_floats
 from sme.graphs.read.tables.edgelist import no_edges
-from sme.graphs.read.tables.grids import NO_ENTRY, Grid, matrix_or_edges, same_names
+from sme.graphs.read.tables.grids import FALSE, NO_ENTRY, TRUE, Grid, matrix_or_edges, same_names
 from sme.graphs.read.tables.sample import counts
 from sme.graphs.read.tables.top import Top
 from sme.graphs.read.tables.words import NO_BREAK_SPACE, Row
@@ -118,8 +118,10 @@ def _numbers(cells: Strings, lines: Lines, width: int) -> FloatArray:
     try:
         values = to_numpy(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
-        blanks = pa.concat_arrays([one_string(word.encode()) for word in NO_ENTRY])
-        values = to_floats(pc.if_else(pc.is_in(cells, blanks), one_string(b"0")[0], cells))
+        for words, number in (NO_ENTRY + FALSE, b"0"), (TRUE, b"1"):
+            known = pa.concat_arrays([one_string(word.encode()) for word in words])
+            cells = pc.if_else(pc.is_in(cells, known), one_string(number)[0], cells)
+        values = to_floats(cells)
         if (wrong := np.isnan(values)).any():
             raise InputError(
                 f"{lines.place(int(wrong.argmax()) // width)}: the entry "

@@ -11,9 +11,9 @@ from sme.graphs.arrow import to_numpy
 from sme.graphs.options import GraphOptions
 from sme.graphs.read.cells import WHITESPACE, Table, matches, split
 from sme.graphs.read.streams import Source
-from sme.graphs.read.tables.sample import SAMPLE_ROWS, counts, width
+from sme.graphs.read.tables.sample import SAMPLE_ROWS, WIDE, counts, width
 from sme.graphs.read.tables.separators import DECLARATION, find_separator
-from sme.graphs.read.tables.words import Row
+from sme.graphs.read.tables.words import Row, is_word
 from sme.graphs.read.text import COMMENT_MARKS, Block, Lines, read_blocks, skip_comments
 
 ATTRIBUTES = r"[\s,;|]\{(['\"].*)?\}\s*$"  # the dict with which networkx ends a line
@@ -44,6 +44,11 @@ class Top:
         if self.ending:
             lines = replace(lines, text=pc.replace_substring_regex(lines.text, self.ending, ""))
         return split(lines, self.separator)
+
+    @property
+    def caption(self) -> Row:
+        """The cells of the last comment, which may name the columns."""
+        return self.split(self.comments[-1].lstrip("#% ") if self.comments else "")
 
     def split(self, comment: str) -> Row:
         cells = comment.split(None if self.separator == WHITESPACE else self.separator)
@@ -83,5 +88,6 @@ def _with_corner(rows: list[Row]) -> list[Row]:
     """R's write.table gives no heading to its rows' numbers or names."""
     header, *below = rows
     firsts, is_short = [row[0] for row in below], {*map(width, below)} == {len(header) + 1}
-    lacks_corner = is_short and (counts(firsts) or firsts[:2] == [*header[:2]])
+    are_names = len(header) >= WIDE and len({*firsts}) == len(firsts) and is_word(header[0])
+    lacks_corner = is_short and (are_names or counts(firsts) or firsts[:2] == [*header[:2]])
     return [["", *header], *below] if lacks_corner else rows

@@ -8,7 +8,7 @@ Row = Sequence[str]
 _NOUN = (
     "(?:(?:node|vertex|id|name|label|index|user|person|people|friend|actor|author|character|gene"
     "|protein|interactor|item|page|paper|city|airport|station|word|member|col|column|numeric"
-    "|endnode|symbol)s?)"
+    "|endnode|participant|symbol|disease|drug|compound|movie|film|product)s?)"
 )
 SOURCE = re.compile(f"{_NOUN}*(source|src|from|origin|start|sender){_NOUN}*|{_NOUN}+[1a]{_NOUN}*")
 TARGET = re.compile(
@@ -21,6 +21,7 @@ EITHER = re.compile(
     r"|(v|x|var|col|column)[012]"  # what R, MATLAB, Excel and polars call unnamed columns
 )
 WEIGHTS = ("weight", "weights", "edgeweight", "combinedscore", "value", "score", "count", "w")
+ROW_NUMBERS = {"", "Unnamed: 0", "__index_level_0__"}  # what pandas calls a saved index
 NO_VALUE = {"", "na", "nan", "null", "none", "inf", "infinity", "unknown", "missing"}
 NO_BREAK_SPACE = "\xa0"  # in a name, a space
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
