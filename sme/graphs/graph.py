@@ -151,11 +151,10 @@ class Graph:
                 ),
                 " to treat arcs as edges.",
             )
-        if (
-            options.weighted is None
-            and notes.form == "matrix"
-            and (notes.has_weights or notes.fault)
-        ):
+        must_choose = options.weighted is None and notes.form == "matrix"
+        if notes.fault and (must_choose or options.weighted):
+            raise notes.fault.error(of_matrix=notes.form != "edges")
+        if must_choose and notes.has_weights:
             raise InputError(
                 f"{notes.origin}: there are entries other than 0 and 1. Pass ",
                 *(Fix(weighted=True), " to use them as weights, or "),
@@ -163,8 +162,6 @@ class Graph:
             )
         if not options.weighted:
             return view.ones
-        if notes.fault:
-            raise notes.fault.error()
         matrix = view.weighted(options.duplicates)
         may_be_negative = view.extent[0] < 0 or view.repeats.conflict
         if not signed and may_be_negative and matrix.data.min(initial=0) < 0:
@@ -192,7 +189,7 @@ class Graph:
             directed=directed,
             source=notes.source,
             target=notes.target,
-            weight=notes.weight,
+            weight=None if notes.fault and not notes.has_weights else notes.weight,
             header=notes.header,
         )
 

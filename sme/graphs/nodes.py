@@ -21,11 +21,12 @@ from sme.graphs.labels import (
     label_array,
 )
 from sme.graphs.merging import Merged
-from sme.graphs.read.tables.words import position
+from sme.graphs.read.tables.words import EITHER, plain, position
 from sme.graphs.sparse import with_values
 from sme.graphs.views import OfList, Ready, Views
 
 KEYS = "id", "node", "label", "name"  # the columns that may tell which node a row is of
+UNNAMED = "column 1", "Unnamed: 0"  # a first column without a name, in a file and in pandas
 
 
 class NodeTable(NamedTuple):
@@ -67,7 +68,9 @@ def join(graph: Graph, table: NodeTable) -> Graph:
 def _match(table: NodeTable, ids: Labels) -> tuple[str, NDArray[np.int64]]:
     """The column that names the graph's nodes, and each row's node or −1."""
     index, names = LabelIndex(ids), [*table.columns]
-    places = [*(position(key, names) for key in KEYS), 0]
+    second = plain(names[1]) if names[1:] and names[0] in UNNAMED else ""
+    has_index = EITHER.fullmatch(second) or second.endswith("id")  # rows that were saved numbered
+    places = [*(position(key, names) for key in KEYS), 1 if has_index else None, 0]
     for key in dict.fromkeys(names[place] for place in places if place is not None):
         keys = table.columns[key].tolist()
         rows = np.array([_find(table.origin, index, label) for label in keys], np.int64)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sme.errors import Fix, InputError, LeaveOut
+from sme.errors import Fix, InputError, LeaveOut, Part
 
 Floats = NDArray[np.float64]
 
@@ -29,9 +29,12 @@ class Unusable:
     has_numbers: bool = False
     is_absent: bool = False  # as opposed to bad
 
-    def error(self, is_optional: bool = True) -> InputError:
+    def error(self, is_optional: bool = True, of_matrix: bool = False) -> InputError:
         naming = (" with ", Fix(weight=...)) if self.can_help else ()
-        without = (", or leave out ", LeaveOut(weighted=True)) if is_optional else ()
+        without: tuple[Part, ...] = ", or leave out ", LeaveOut(weighted=True)
+        if of_matrix and not self.is_absent:  # whose entries may count without being asked for
+            without = ", or pass ", Fix(weighted=False), " to count every entry but 0 as 1"
+        without = without if is_optional else ()
         return InputError(f"{self.cause}. {self.advice}", *naming, *without, ".")
 
 
@@ -44,7 +47,9 @@ def no_weights(origin: str, naming: str | None = None) -> Unusable:
     return Unusable(cause, naming or "Add them", naming is not None, is_absent=True)
 
 
-def checked(values: Floats, locate: Callable[[int], tuple[str, object]]) -> Weights:
+def checked(
+    values: Floats, locate: Callable[[int], tuple[str, object]], noun: str = "weight"
+) -> Weights:
     """Return the values, or why they cannot be weights.
 
     NaN marks what was not a number. `locate` gives a value's place and how it was written.
@@ -55,17 +60,19 @@ def checked(values: Floats, locate: Callable[[int], tuple[str, object]]) -> Weig
     index = int(usable.argmin())
     place, written = locate(index)
     fault = "not a plain number" if np.isnan(values[index]) else "infinite"
-    cause = f"{place}: the weight {reprlib.repr(written)} is {fault}"
+    cause = f"{place}: the {noun} {reprlib.repr(written)} is {fault}"
     return Unusable(cause, has_numbers=bool(usable.any()))
 
 
-def from_objects(values: NDArray[Any], place: Callable[[int], str]) -> Weights:
+def from_objects(
+    values: NDArray[Any], place: Callable[[int], str], noun: str = "weight"
+) -> Weights:
     """Check an array of any type, in which only real numbers are weights."""
     if values.dtype.kind in "biuf":
         numbers = values.astype(np.float64)
     else:
         numbers = np.array([_as_float(value) for value in values.tolist()], dtype=np.float64)
-    return checked(numbers, lambda index: (place(index), values.item(index)))
+    return checked(numbers, lambda index: (place(index), values.item(index)), noun)
 
 
 def _as_float(value: object) -> float:

@@ -37,6 +37,8 @@ BARE = {
     "numbered columns": pd.DataFrame(DENSE).to_csv(index=False),
     "numbered": pd.DataFrame(DENSE).to_csv(),
     "numbered, with a corner": pd.DataFrame(DENSE).to_csv(index_label="node"),
+    "numbered rows": pd.DataFrame(DENSE).to_csv(header=False),
+    "ids on the columns": pd.DataFrame(DENSE, columns=range(101, 108)).to_csv(index=False),
     "R's names": pd.DataFrame(DENSE, range(1, 8), [f"V{k}" for k in range(1, 8)]).to_csv(),
     "workbook": saved(pd.DataFrame(DENSE).to_excel, header=False, index=False),
 }
@@ -101,6 +103,46 @@ def test_a_two_mode_matrix(read, edges, corner):
     graph = read(f"{corner},x,y,z\nann,1,0,1\nbob,0,1,0\n")
     assert set(edges(graph)) == {("ann", "x"), ("ann", "z"), ("bob", "y")}
     assert graph.among("side=right").tolist() == [2, 3, 4]
+
+
+def test_true_and_false_are_entries(read):
+    np.testing.assert_array_equal(dense(read((FRAME > 0).to_csv())), DENSE > 0)
+    assert read("1,2,True,5,6\n2,3,False,5,6\n").num_edges == 2
+
+
+@pytest.mark.parametrize("events", [3, 4, 6])
+@pytest.mark.parametrize("saving", [{"index_label": "id"}, {"index_label": "number", "sep": "\t"}])
+def test_ids_beside_a_two_mode_matrix_are_no_entries(read, events, saving):
+    table = pd.DataFrame(np.tri(5, events, dtype=int), range(11, 16), [*"abcdef"][:events])
+    np.testing.assert_array_equal(dense(read(table.to_csv(**saving)))[:5, 5:], table)
+
+
+def test_a_two_mode_matrix_without_a_corner_as_r_writes_it(read):
+    table = pd.DataFrame(np.tri(4, 5, dtype=int), [17, 11, 15, 12], [*"abcde"])
+    graph = read(table.to_csv(index_label=False, sep=" "))
+    assert graph.nodes.tolist() == ["17", "11", "15", "12", *"abcde"]
+    np.testing.assert_array_equal(dense(graph)[:4, 4:], table)
+
+
+def test_a_narrow_table_of_counts_is_asked_about(read, edges):
+    with pytest.raises(InputError) as question:
+        read(text := "plant,bee,fly\nrose,3,0\nlily,0,5\nfern,0,0\n")
+    graph = read(text, **question.value.fixes[0].options)
+    assert edges(graph, weighted=True) == {("rose", "bee"): 3, ("lily", "fly"): 5}
+
+
+def test_a_comment_that_names_columns_of_edges_makes_a_square_no_matrix(read):
+    rows = "".join(f"{k} {k + 1} 9 8 7\n" for k in range(5))
+    assert read(f"# from to a b c\n{rows}").num_nodes == 6
+    with pytest.raises(InputError, match="which of the columns"):
+        read(f"# a b weight c d\n{rows}")
+
+
+def test_a_bad_entry_is_called_so_and_the_advice_holds():
+    matrix = np.array([[0, np.nan], [np.nan, 0]])
+    with pytest.raises(InputError, match=r"at \(0, 1\): the entry nan") as refusal:
+        as_symmetric(matrix, GraphOptions())
+    assert as_symmetric(matrix, GraphOptions(**refusal.value.fixes[0].options)).sum() == 2
 
 
 def test_a_square_matrix_with_other_names_on_its_columns_is_asked_about(read):

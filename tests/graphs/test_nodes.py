@@ -91,3 +91,31 @@ def test_a_table_for_two_sides(read):
     assert graph.nodes.tolist() == ["a", "left:2", "b", "right:3"]
     with pytest.raises(InputError, match="both sides"):
         read("1 2\n2 3\n", bipartite=True, node_table=file("Id,Label\n2,a\n"))
+
+
+def test_a_cell_that_says_id_is_no_header(read):
+    table = io.BytesIO(b"town,state\na,CA\nb,ID\nc,CA\n")
+    graph = read("a b\nb c\n", node_table=table)
+    assert graph.node_table["state"].tolist() == ["CA", "ID", "CA"]
+
+
+def test_saved_row_numbers_are_not_the_ids(read):
+    graph = read("1 2\n2 3\n", node_table=io.BytesIO(b",person_id,kind\n0,1,x\n1,2,y\n2,3,z\n"))
+    assert graph.nodes.tolist() == ["1", "2", "3"]
+    assert graph.node_table["kind"].tolist() == ["x", "y", "z"]
+
+
+def test_na_is_missing_among_numbers_and_else_a_word(read):
+    graph = read("a b\n", node_table=io.BytesIO(b"id,age,continent\na,NA,NA\nb,7,NA\n"))
+    np.testing.assert_array_equal(graph.node_table["age"], [np.nan, 7])
+    assert graph.node_table["continent"].tolist() == ["NA", "NA"]
+
+
+def test_a_node_table_asks_for_no_sheet_as_that_option_is_the_edges(read):
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        for name in "Knowledge", "People":
+            pd.DataFrame({"from": ["a"], "to": ["b"]}).to_excel(writer, sheet_name=name)
+    with pytest.raises(InputError, match="choose one of the sheets"):
+        read(book.getvalue())
+    with pytest.raises(InputError, match="Name theirs Nodes"):
+        read("a b\n", node_table=io.BytesIO(book.getvalue()))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sme.errors import InputError
 from sme.graphs.convert.sides import sided_labels, with_sides
-from sme.graphs.edges import Edges, name_edge
+from sme.graphs.edges import Edges
 from sme.graphs.graph import Graph, Notes, build
 from sme.graphs.labels import Indices, Labels, number_objects
 from sme.graphs.limits import check_size
@@ -68,5 +68,5 @@ def from_labelled(
 def _from_entries(
     origin: str, nodes: Labels, ends: Indices, values: NDArray[Any], apart: bool
 ) -> Graph:
-    weights = from_objects(values, lambda index: name_edge(origin, nodes, ends[index]))
+    weights = from_objects(values, lambda i: f"{origin}, at {(*nodes[ends[i]].tolist(),)}", "entry")
     return build(Edges(origin, nodes, ends, weights, None if apart else True), form="matrix")

@@ -18,7 +18,7 @@ ASIDES = re.compile(
 )
 NAMED = {
     "edge": re.compile(
-        r"(?i)edge|links|^out\.|_A\.txt$|\.(graphml|gexf|gml|net|paj|mtx|graph|sif|adjlist|cyjs|cites)(\.\w+)?$"
+        r"(?i)(?<!knowl)edge|links|^out\.|_A\.txt$|\.(graphml|gexf|gml|net|paj|mtx|graph|sif|adjlist|cyjs|cites)(\.\w+)?$"
     ),
     "node": re.compile(r"(?i)node|vert"),
 }

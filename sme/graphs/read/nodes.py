@@ -1,5 +1,6 @@
 """Read a table of nodes, as Gephi writes it: a header, and then a row for each node."""
 
+from collections.abc import Sequence
 from os import PathLike
 from types import NoneType
 from typing import Any
@@ -20,8 +21,9 @@ from sme.graphs.read.cells import matches, to_floats
 from sme.graphs.read.files import open_path, opened
 from sme.graphs.read.streams import Source
 from sme.graphs.read.tables.headers import count_titles
+from sme.graphs.read.tables.sample import width
 from sme.graphs.read.tables.top import read_top
-from sme.graphs.read.tables.words import NO_BREAK_SPACE, plain, position
+from sme.graphs.read.tables.words import NO_BREAK_SPACE, Row, plain, position
 
 PLAIN = str, int, float, tuple, NoneType
 
@@ -62,8 +64,7 @@ def _from_text(source: Source, options: GraphOptions) -> NodeTable:
     top, blocks = read_top(source, options)
     if not top.rows:
         raise InputError(f"{source.name}: the table of nodes is empty. Give a header and rows.")
-    headers = (i for i, row in enumerate(top.rows) if "id" in map(plain, row))
-    index = next(headers, count_titles(top.rows))
+    index = _find_header(top.rows)
     header, (number, _) = top.rows[index], top.lines[index]
     pieces: list[list[Strings]] = [[] for _ in header]
     for block in blocks:
@@ -80,11 +81,20 @@ def _from_text(source: Source, options: GraphOptions) -> NodeTable:
     return NodeTable(source.name, columns)
 
 
+def _find_header(rows: Sequence[Row]) -> int:
+    """The row with `Id`, if only narrower ones are above it: further down, ID may be Idaho."""
+    for index, row in enumerate(rows):
+        if "id" in map(plain, row) and all(width(x) < width(row) for x in rows[:index]):
+            return index
+    return count_titles(rows)
+
+
 def _typed(cells: Strings, is_text: bool) -> NDArray[Any]:
     """Numbers where all cells are, unless a 0 in front or their length shows them to be codes."""
     if not is_text and not matches(cells, r"0\d+|\d{16,}").any():
         numbers = to_floats(cells)
-        if np.array_equal(np.isnan(numbers), matches(cells, "")):
+        missing = "" if np.isnan(numbers).all() else "|NA|NaN|nan"
+        if np.array_equal(np.isnan(numbers), matches(cells, missing)):
             return numbers.astype(np.int64) if matches(cells, r"-?\d{1,15}").all() else numbers
     texts = cells.to_pylist()
     distinct = {text: text.replace(NO_BREAK_SPACE, " ") or None for text in texts}

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,7 +21,7 @@ try:
 except ImportError:
     raise InputError("Workbooks need Python 3.11 or later. Save the sheet as CSV.") from None
 
-SHEET_NAMES = {"edge": ("edge", "link", "matrix"), "node": ("node", "vert")}
+SHEET_NAMES = {"edge": "(?i)(?<!knowl)edge|link|matrix", "node": "(?i)node|vert"}
 
 
 def read(source: Source, options: GraphOptions) -> Graph:
@@ -37,7 +38,7 @@ def as_text(source: Source, asked: str | None, subject: str) -> Source:
             check_bytes(source.name, stored=len(content), unpacked=unpacked)
             check_held(source.name, unpacked)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        name = _choose(source.name, book, asked, SHEET_NAMES[subject])
+        name = _choose(source.name, book, asked, subject)
         rows = _sheet(book, name).iter_rows(preserve_errors=True)
         text = io.TextIOWrapper(written := io.BytesIO(), "utf-8", newline="")
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
@@ -60,7 +61,7 @@ def _parsing(name: str) -> Iterator[None]:
         ) from None
 
 
-def _choose(origin: str, book: Any, asked: str | None, words: tuple[str, ...]) -> str:
+def _choose(origin: str, book: Any, asked: str | None, subject: str) -> str:
     if asked in book.sheet_names:
         return str(asked)
     names: list[str] = [
@@ -69,11 +70,15 @@ def _choose(origin: str, book: Any, asked: str | None, words: tuple[str, ...]) -
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     if asked is None:
-        named = [name for name in names if any(word in name.casefold() for word in words)]
+        named = [name for name in names if re.search(SHEET_NAMES[subject], name)]
         if len(named) != 1 and len(names) > 1:
             named = [name for name in names if _sheet(book, name).width > 1]
         if len(names := named or names[:1]) == 1:
             return names[0]
+    if subject == "node":
+        raise InputError(
+            f"{origin}: the nodes may be in any of the sheets {names[:20]}. Name theirs Nodes."
+        )
     raise InputError(
         f"{origin}: choose one of the sheets {names[:20]} with ",
         *(Fix(sheet=...), "."),
