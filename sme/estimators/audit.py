@@ -10,7 +10,7 @@ FIRST_RISK = 0.04  # the worst of 64 errors is too low with a chance of 0.95‚Å∂‚
 LATER_RISK = 0.01  # halved for each later look, so that all looks together risk 5%
 FIRST_SIZE = 64
 MAX_SIZE = 1024  # the bound is then the 97th percentile, so more would gain little
-PROBES_PER_AUDITED_NODE = 4  # a larger sample gives a tighter bound, which saves probes
+PROBES_PER_AUDITED_NODE = 6  # a larger sample gives a tighter bound, which saves probes
 
 
 class Audit:

@@ -83,10 +83,13 @@ class Rounds:
         factor, and they shrink as the probes to this `power`.
         """
         best, least = 0, _feasible(columns(1))
+        kept = (
+            self.num_probes / 2 if self.num_probes > PILOT else 0
+        )  # what the old rounds are worth
         for count in _SIZES[self.num_probes + _SIZES <= MAX_PROBES].tolist():
             if SAMPLING_COST * count >= least:
                 break
-            shrinking = (self.num_probes / (self.num_probes / 2 + count)) ** power
+            shrinking = (self.num_probes / (kept + count)) ** power
             if (
                 shrinking < 1
                 and (cost := SAMPLING_COST * count + _feasible(columns(shrinking))) < least

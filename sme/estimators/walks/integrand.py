@@ -11,8 +11,9 @@ from sme.backends.session import Session
 from sme.core.arrays import FloatArray, Precision
 from sme.core.memo import remembered
 from sme.estimators.budget import EXACT_ROUNDING, EXACT_SERIES, Budget
+from sme.estimators.engine import MAX_ERROR
 from sme.estimators.products import Dots, Pairs, RowProducts
-from sme.estimators.rounds import PILOT, USUAL_COLOURS
+from sme.estimators.rounds import PILOT, SIGMAS, USUAL_COLOURS
 from sme.estimators.walks.pieces import Piece
 from sme.estimators.walks.root import SHORT_GROWTH, Factoring
 from sme.linalg.deflation import Deflation
@@ -24,7 +25,8 @@ DOMINANT_GROWTH = 20  # β(λ₁ − λ₂) must exceed this for the leading ter
 DOMINANT_ROUNDS = 3  # of subspace iteration, before λ₂ is known well enough
 FLAT_GROWTH = 5
 HUB_RATIO = 3  # of a row's sum to λ₁
-STEEP_GROWTH = 60  # from here a few eigenvectors carry all
+STEEP_GROWTH = 90  # from here a few eigenvectors carry all
+FEW_AT_RISK = 32
 SHORT_COLOURS = 32  # the first round, where the short walks are known
 
 
@@ -48,7 +50,13 @@ class WalkIntegrand:
     def first_round(self) -> int:
         if self._deflation:
             return PILOT
-        return SHORT_COLOURS if self._piece.growth <= FLAT_GROWTH else USUAL_COLOURS
+        if self._piece.growth > FLAT_GROWTH:
+            return USUAL_COLOURS
+        # Enough that few values are at risk, since each further round takes a new colouring.
+        shares = self._factoring.sampled_shares()
+        share = np.partition(shares, place := max(len(shares) - FEW_AT_RISK, 0))[place]
+        needed = (SIGMAS * share / MAX_ERROR) ** 2
+        return SHORT_COLOURS if needed <= SHORT_COLOURS else math.ceil(needed / 64) * 64
 
     def leading_logs(self) -> FloatArray | None:
         """log(exp(βλ₁/2)·v) where that alone gives the entries, and NaN elsewhere.

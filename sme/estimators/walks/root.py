@@ -21,6 +21,7 @@ from scipy.special import exprel
 from sme import functions
 from sme.backends import Block, Operator, Probes, Recurrence, spread
 from sme.core.arrays import FloatArray, IntArray, Precision
+from sme.core.memo import remembered
 from sme.errors import ToleranceError
 from sme.estimators.walks.limits import near_the_pole
 from sme.estimators.walks.pieces import Piece
@@ -135,6 +136,18 @@ class Factoring:
     def lower_bounds(self, rows: IntArray | slice, exponents: IntArray) -> FloatArray:
         """Of the diagonal."""
         return self.known([entries[rows] for entries in self._short], exponents)
+
+    def sampled_shares(self) -> FloatArray:
+        """A guess at the share of each excess that is left to the probes, as if in a tree."""
+        matrix, squares = self._piece.matrix, self._short[1]
+
+        def fourth_over_second() -> FloatArray:
+            return np.asarray(squares - 1 + matrix @ squares / row_sums(matrix))
+
+        ratio = remembered(matrix, "fourth over second", fourth_over_second).clip(0)
+        ratio = ratio * self._f.ratios(np.array([3.0, 4.0])).prod()
+        ratio *= self._f.tail(4, np.array(self._piece.bound / 2))
+        return np.asarray(ratio / (1 + ratio))
 
     def scale(self, operator: Operator) -> IntArray:
         return self._scales_up_to(self._num_stages, operator)[-1]
