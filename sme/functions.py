@@ -52,7 +52,7 @@ class resolvent(Smooth):
         return 1 / (1 - self.alpha * x)
 
     def log(self, x: FloatArray) -> FloatArray:
-        return -np.log1p(-self.alpha * x)
+        return np.asarray(-np.log1p(-self.alpha * x))
 
     def ratios(self, orders: FloatArray) -> FloatArray:
         return np.full(len(orders), self.alpha)
@@ -93,7 +93,7 @@ class log(Smooth):
     shift: float = 0.0
 
     def __call__(self, x: FloatArray) -> FloatArray:
-        return np.log(x + self.shift)
+        return np.asarray(np.log(x + self.shift))
 
 
 @dataclass(frozen=True)

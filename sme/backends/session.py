@@ -1,6 +1,6 @@
 """What every estimator is given to work with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,10 @@ class Session:
         """The device's copy of the matrix is made once, and lives as long as the matrix."""
         copies: dict[Any, Any] = remembered(matrix, "device copies", dict, 8 * matrix.nnz)
         return self.backend.load(matrix, self.precision or precision, copies)
+
+    def unforced(self) -> "Session":
+        """For sums whose entries span more than float32's range."""
+        return replace(self, precision=None)
 
     def load_for_vector(self, matrix: Matrix) -> Operator:
         """For work on a single vector, which needs float64 whatever the user chose."""

@@ -60,8 +60,8 @@ def estimate_audited(estimate: "Estimate", first_round: int) -> None:
     rough = False
     while count:
         estimate.add_round(count, rough)
-        count, rough = estimate.round_for_single_values(), rough or count <= PILOT
-        if count == 0:
+        rough |= count <= PILOT
+        if (count := estimate.round_for_single_values()) == 0:
             errors = estimate.errors_at(audit.sample(rounds.num_probes))
             estimate.error = float(audit.bound(errors).max()) + estimate.integrand.exact_error
             if estimate.error <= rtol:

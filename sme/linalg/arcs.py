@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import scipy  # which loads its solvers on first use
-from numpy.typing import NDArray
 from scipy.sparse import csc_array, eye_array, hstack
 
 from sme.core.arrays import Matrix
@@ -51,7 +50,7 @@ def _by_arnoldi(matrix: Matrix, rtol: float) -> float | None:
     start = np.ones(size) if is_perron else np.random.default_rng(0).random(size)
     count, end = (1, "LR") if is_perron else (RIVALS, "LM")
 
-    def solve(side: Matrix) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
+    def solve(side: Matrix) -> Any:
         settings: dict[str, Any] = {"which": end, "tol": 1e-13, "maxiter": ARNOLDI_RESTARTS}
         return scipy.sparse.linalg.eigs(side, count, v0=start, **settings)
 
@@ -102,9 +101,10 @@ def _by_newton(matrix: Matrix, rtol: float) -> float:
 def _by_lapack(matrix: Matrix, rtol: float) -> float:
     if matrix.shape[0] <= DENSE_SIZE:
         dense = scipy.linalg.matrix_balance(matrix.toarray())[0]
-        values, lefts, rights = scipy.linalg.eig(dense, left=True)
+        found: Any = scipy.linalg.eig(dense, left=True)
+        values, lefts, rights = found
         rounding = 4 * np.finfo(float).eps * np.abs(dense).sum(axis=1).max()
-        errors = rounding / np.maximum(np.abs(np.vecdot(lefts, rights, axis=0)), 1e-300)
+        errors = rounding / np.maximum(np.abs(np.vecdot(lefts.T, rights.T)), 1e-300)
         # A multiple eigenvalue moves by a root of the rounding, and not as far as this says.
         is_rival = np.abs(values) > (1 - CLEAR_GAP) * (radius := float(np.abs(values).max()))
         if errors[is_rival].max(initial=np.inf if not radius else 0) <= rtol * radius:

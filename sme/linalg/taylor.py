@@ -7,6 +7,7 @@ For exp and the resolvent, the terms tₖ also show when to stop, whatever A's s
 most δ times the sum so far in every entry, all the later terms are at most (k + 1)·δ times f(A)·v.
 """
 
+import functools
 import math
 from dataclasses import replace
 from typing import TypeAlias
@@ -32,7 +33,8 @@ MAX_BURST = 4
 class TaylorSum:
     """Row i of the sum is `total[i] · 2 ** total.scale[i]`. The source's entries are at most 1.
 
-    `row_sum` bounds the sums of A's rows.
+    `row_sum` bounds the sums of A's rows. The exponents follow the sum for a vector of ones, which
+    has no front for a row to be ahead of. `is_ones` says that this is that sum.
     """
 
     def __init__(
@@ -42,8 +44,10 @@ class TaylorSum:
         source: Probes | Block,
         row_sum: float,
         num_entries: int,
+        is_ones: bool = False,
     ) -> None:
         self._operator, self._f, self._row_sum = operator, f, row_sum
+        self._num_entries, self._is_ones = num_entries, is_ones
         self._range = np.finfo(operator.precision)
         self._home = round(HOME * self._range.maxexp)
         scale = np.full(operator.size, -self._home, np.int16)
@@ -110,19 +114,27 @@ class TaylorSum:
             return np.asarray(np.log(stored) + LOG_2 * self.total.scale[rows])
 
     def _rescale(self) -> None:
-        """Bring each row that has grown back home."""
+        """Bring the rows that have grown back home."""
         assert self.total.scale is not None
-        operator = self._operator
+        operator, guide = self._operator, self if self._is_ones else self._guide
+        while guide.order < self.order:
+            guide.advance()
         term, total = map(operator.download, (self._walk.current, self.total))
-        shifts = np.maximum(np.frexp(np.abs(total).max(axis=1))[1] - self._home, 0)
-        if (scale := self.total.scale + shifts).max() > MAX_EXPONENT:
+        sums = total if self._is_ones else operator.download(guide.total)
+        scale = np.frexp(sums[:, 0])[1] + guide.total.scale - self._home
+        if scale.max() > MAX_EXPONENT or not np.isfinite(total).all():
             raise _out_of_range()
-        term, total = (np.ldexp(stored, -shifts[:, None]) for stored in (term, total))
+        term, total = (np.ldexp(x, (self.total.scale - scale)[:, None]) for x in (term, total))
         self.total = replace(operator.upload(total), scale=scale.astype(np.int16))
         current = replace(operator.upload(term), scale=self.total.scale)
         self._walk = operator.walk(current, current.scale)
-        self._norms = np.linalg.norm(total.astype(np.float64), axis=0)
+        self._norms = np.abs(total).sum(axis=0, dtype=np.float64) + self._range.tiny
         self._decay = 1.0
+
+    @functools.cached_property
+    def _guide(self) -> "TaylorSum":
+        ones = self._operator.upload(np.ones((self._operator.size, 1)))
+        return TaylorSum(self._operator, self._f, ones, self._row_sum, self._num_entries, True)
 
 
 def typical_terms(f: WalkFunction, radius: float) -> float:

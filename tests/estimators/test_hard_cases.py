@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from scipy.special import entr, logsumexp
+from scipy.special import entr, ive, logsumexp
 
 import sme
 from bench import families
@@ -317,3 +317,15 @@ def test_the_energy_of_large_graphs():
         np.abs(np.add.outer(line, line)).sum(), abs=4 * found.stderr
     )
     assert sme.graph_energy(nx.star_graph(9000)).value == pytest.approx(2 * 9000**0.5, rel=0.005)
+
+
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+@pytest.mark.parametrize("beta", [200, 750, 2000])
+def test_a_column_whose_front_outgrows_float64(beta, precision):
+    path = nx.path_graph(400)
+    logs = np.log(ive([0, 1], 2 * beta) - ive([2, 3], 2 * beta)) + 2 * beta
+    found = sme.communicability(path, [(0, 1)], beta, precision=precision)
+    assert found.log_values[0] == pytest.approx(logs[1], abs=1e-6)
+    related = sme.related_nodes(path, 0, beta, among=[1], precision=precision)
+    second = np.log(ive(0, 2 * beta) - ive(4, 2 * beta)) + 2 * beta
+    assert related.log_values[0] == pytest.approx(logs[1] - (logs[0] + second) / 2, abs=2e-3)

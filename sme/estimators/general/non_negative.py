@@ -66,7 +66,7 @@ def entries(problem: Problem, pairs: IntArray, may_take_floor: bool = True) -> E
 def products(problem: Problem, vectors: FloatArray) -> Entries:
     """Each entry is right relative to that of f(A)·|v|."""
     matrix, f, offset = _on_cover(problem)
-    session, (size, count) = problem.session, vectors.shape
+    session, (size, count) = problem.session.unforced(), vectors.shape
     mixed = np.flatnonzero((vectors > 0).any(axis=0) & (vectors < 0).any(axis=0))
     signs = np.where((vectors > 0).any(axis=0), 1, -1)
     parts = np.maximum(np.hstack([vectors * signs, -vectors[:, mixed]]), 0)
@@ -75,11 +75,11 @@ def products(problem: Problem, vectors: FloatArray) -> Entries:
     np.divide(parts, peaks, out=sources[:size])
 
     tolerance = problem.rtol / 2
-    if len(mixed) and session.precision is not np.float32:
+    if len(mixed):
         tolerance = CANCELLING_TOLERANCE
     is_gappy = bool(size) and sources.min(initial=1) < SAFE_ENTRY
     log_totals = np.full(size, _log_growth(matrix, f))
-    if is_gappy and (problem.atol or session.precision or log_totals[0] > 500):
+    if is_gappy and (problem.atol or log_totals[0] > 500):
         log_totals = walk_totals(matrix, f, 0.1, session).log_values[offset:][:size] + 0.1
     floor = (problem.atol or 0) / 2 / tolerance / peaks.max(initial=1e-300)
     floor = min(floor * math.exp(-log_totals.max(initial=0)), 1)
@@ -101,7 +101,7 @@ def products(problem: Problem, vectors: FloatArray) -> Entries:
             lost = np.exp(np.minimum(losses, NEGLIGIBLE)) * peaks.max() + np.finfo(float).tiny
             np.maximum(atols, lost, out=atols)
     _check_finite(parts)
-    Budget(problem.rtol).check_rounding(error, session.precision is np.float32)
+    Budget(problem.rtol).check_rounding(error, is_chosen=False)
     values, negative = parts[:, :count] * signs + 0.0, parts[:, count:]
     atols[:, mixed] += 2 * problem.rtol * np.minimum(values[:, mixed], negative)
     values[:, mixed] -= negative

@@ -75,7 +75,7 @@ def open_walks(
         log_floors[chosen] = np.maximum(log_floors[chosen], lost)
         if piece.size <= DENSE_SIZE:
             logs[chosen], exact_error = columns.logs(np.arange(len(own)), TO_ROUNDING)
-            budget.check_rounding(exact_error, session.precision is np.float32)
+            budget.check_rounding(exact_error, is_chosen=False)
             error = max(error, exact_error)
             continue
         entries = OffDiagonal(piece, columns, budget, session, floor)
@@ -134,7 +134,7 @@ class _Columns:
 
     def logs(self, items: IntArray, tolerance: float) -> tuple[FloatArray, float]:
         """The logarithms, and their error. Different components share the probes."""
-        piece, session = self.piece, self.session
+        piece, session = self.piece, self.session.unforced()
         rows, columns = (side[items] for side in self.pairs)
         nodes, places = np.unique(columns, return_inverse=True)
         firsts = np.cumsum(counts := piece.components.sizes[piece.labels]) - counts
@@ -166,7 +166,7 @@ class _Columns:
         if losses.max() > NEGLIGIBLE:
             totals = walk_totals(piece.matrix, piece.f, 0.1, session).log_values
             check_underflow(np.maximum(logs, least), underflows + totals[rows], tolerance)
-        return logs, tolerance + float(roundings.max())
+        return np.where(logs < UNDERFLOW, -np.inf, logs), tolerance + float(roundings.max())
 
     def _factored(self, alpha: float, probes: Probes, wanted: Pairs) -> tuple[FloatArray, float]:
         (rows, columns), found = wanted, np.empty(len(wanted[0]))

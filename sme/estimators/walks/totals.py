@@ -65,9 +65,10 @@ def walk_products(
     symmetric: bool = False,
 ) -> Products:
     """For one block of vectors in [0, 1]. An entry's tolerance is relative to it plus the floor."""
-    operator = session.load(matrix, np.float64)
+    is_ones = vectors.shape[1] == 1 and vectors.min() == 1
+    operator = (session if is_ones else session.unforced()).load(matrix, np.float64)
     row_sum = float(row_sums(matrix).max())
-    series = TaylorSum(operator, f, operator.upload(vectors), row_sum, matrix.nnz)
+    series = TaylorSum(operator, f, operator.upload(vectors), row_sum, matrix.nnz, is_ones)
     session.progress.begin("summing the walks", USUAL_TERMS * vectors.shape[1])
     radius = None
     while not series.has_converged(tolerance, floor):
