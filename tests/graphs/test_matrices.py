@@ -117,11 +117,17 @@ def test_ids_beside_a_two_mode_matrix_are_no_entries(read, events, saving):
     np.testing.assert_array_equal(dense(read(table.to_csv(**saving)))[:5, 5:], table)
 
 
-def test_a_two_mode_matrix_without_a_corner_as_r_writes_it(read):
-    table = pd.DataFrame(np.tri(4, 5, dtype=int), [17, 11, 15, 12], [*"abcde"])
+@pytest.mark.parametrize("events", ["abc", "abcde"])
+def test_a_two_mode_matrix_without_a_corner_as_r_writes_it(read, events):
+    table = pd.DataFrame(np.tri(4, len(events), dtype=int), [17, 11, 15, 12], [*events])
     graph = read(table.to_csv(index_label=False, sep=" "))
-    assert graph.nodes.tolist() == ["17", "11", "15", "12", *"abcde"]
+    assert graph.nodes.tolist() == ["17", "11", "15", "12", *events]
     np.testing.assert_array_equal(dense(graph)[:4, 4:], table)
+
+
+def test_a_header_that_is_too_short_is_refused(read):
+    with pytest.raises(InputError, match="a name is missing"):
+        read("3,a,b,2,c\n4,1,3,1,3,1\n", format="matrix", header=True)
 
 
 def test_a_narrow_table_of_counts_is_asked_about(read, edges):

@@ -59,7 +59,8 @@ def find_grid(
         has_ids = size >= WIDE and _are_ids([first[0], *firsts]) and _is_hollow(rows, 1)
         has_row_names = has_ids or not _are_entries(firsts)
     count = size - has_row_names
-    grid = Grid(first[has_row_names:size] if has_header else None, has_row_names, count, True)
+    columns = [*first, *[""] * size][has_row_names:size] if has_header else None
+    grid = Grid(columns, has_row_names, count, True)
     if is_told or (has_header and has_row_names and (is_named or (is_binary and count > 2))):
         return grid
     if count >= WIDE:

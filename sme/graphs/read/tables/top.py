@@ -88,6 +88,7 @@ def _with_corner(rows: list[Row]) -> list[Row]:
     """R's write.table gives no heading to its rows' numbers or names."""
     header, *below = rows
     firsts, is_short = [row[0] for row in below], {*map(width, below)} == {len(header) + 1}
-    are_names = len(header) >= WIDE and len({*firsts}) == len(firsts) and is_word(header[0])
+    is_grid = len(header) >= WIDE or {cell for row in below for cell in row[1:]} == {"0", "1"}
+    are_names = is_grid and len(header) > 1 and len({*firsts}) == len(firsts) and is_word(header[0])
     lacks_corner = is_short and (are_names or counts(firsts) or firsts[:2] == [*header[:2]])
     return [["", *header], *below] if lacks_corner else rows
