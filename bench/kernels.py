@@ -76,7 +76,7 @@ def copy_rate():
 
 
 def traffic(matrix, rate, width):
-    """GB a second: what a step in 16 bits must move if x stays in the cache, and if it never does."""
+    """GB a second: what a 16-bit step must move if x stays in the cache, and if it never does."""
     steps, row_bytes = rate / (matrix.nnz * width), 2 * width
     least = 4 * matrix.nnz + 3 * matrix.shape[0] * row_bytes  # x and y are read, and y is written
     return steps * least, steps * (least + matrix.nnz * row_bytes)

@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 
 IDENTITY: Recurrence = np.array([[0.0, 0.0, 0.0, 1.0]])
 COMPACT_ROUNDING = 2.0**-8  # the most, relative to the number: bfloat16 has eight bits
+TURN_STEPS = 1 << 24  # of walks that nodes take in turn, between two chances for Ctrl-C
 WAITING = 0x8000  # added to the colour that a node prefers, until it has one
 ROW_COST = 3  # in a term, a row's own reads and write cost about as much as three nonzeros
 
@@ -42,7 +43,7 @@ class Colouring:
     It walks breadth-first along at most `budget` edges, and takes the colour that it meets last.
     Each row of `schedule` is a batch of nodes that choose at once, padded with −1. They cannot see
     each other's choice, so a later pass has them look again: with `checked`, a node keeps its
-    colour unless it meets that within so many edges.
+    colour unless it meets that within so many edges. A flat schedule is taken one node at a time.
     """
 
     schedule: IntArray
@@ -101,6 +102,7 @@ class Operator(Protocol):
     block_width: int  # the most columns in a block, given the memory budget
     progress: Progress
     team: Team | None
+    colours_in_turn: bool  # one thread is then faster than batches, which need three passes
 
     def apply(
         self, recurrence: Recurrence, source: Probes | Block, scale: IntArray | None = None

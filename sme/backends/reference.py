@@ -32,6 +32,7 @@ class ScipyBackend:
 class ScipyOperator:
     precision: Precision = np.float64
     team: Team | None = None
+    colours_in_turn = True
 
     def __init__(self, matrix: Matrix, memory: int | None, progress: Progress) -> None:
         self._matrix, self.size, self.progress = matrix, matrix.shape[0], progress

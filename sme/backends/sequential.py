@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sme.backends.protocol import WAITING, Colouring
+from sme.backends.protocol import TURN_STEPS, WAITING, Colouring
 from sme.core.arrays import FloatArray, IntArray, Matrix
 from sme.core.compiled import compiled, slices
 from sme.core.progress import Progress
@@ -14,9 +14,11 @@ def colour(matrix: Matrix, task: Colouring, colours: IntArray, progress: Progres
     colours, visitors = colours.astype(np.uint16), np.full(len(colours), -1, np.int32)
     pattern = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
     rules = task.num_colours, task.max_hops, task.budget, task.checked
-    for batch in task.schedule:
+    in_turn = task.schedule.ndim == 1
+    count = 1 + task.schedule.size * task.budget // TURN_STEPS
+    for batch in np.array_split(task.schedule, count) if in_turn else task.schedule:
         nodes = batch[(batch >= 0) & ((colours[batch] >= WAITING) | (task.checked > 0))]
-        colours[nodes] = _choose_colours(*pattern, colours, nodes, *rules, visitors)
+        colours[nodes] = _choose_colours(*pattern, colours, nodes, *rules, in_turn, visitors)
         progress.advance(len(batch))
     return colours
 
@@ -31,6 +33,7 @@ def _choose_colours(
     max_hops: int,
     budget: int,
     checked: int,
+    in_turn: bool,
     last_visitor: IntArray,
 ) -> IntArray:
     """The candidates are the bits of `free`."""
@@ -68,6 +71,8 @@ def _choose_colours(
         while not free >> choice & 1:
             choice = (choice + 1) % 64
         chosen[turn] = 64 * base + choice
+        if in_turn:
+            colours[node] = chosen[turn]
     return chosen
 
 

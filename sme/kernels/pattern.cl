@@ -66,10 +66,11 @@ INLINE ushort choose_colour(PATTERN, __global const ushort *colours, int node, i
 }
 
 // Colour row `batch` of the schedule, whose nodes do not see each other's choice. `next` lacks the
-// last batch, and so catches up. Here a run counts the places in a row.
+// last batch, and so catches up. Here a run counts the places in a row. A single run may have
+// `colours` as `next`, and its nodes then choose in turn.
 KERNEL colour(RUNS, PATTERN, __global const int *restrict schedule, int batch, int num_colours,
-              int max_hops, int budget, int checked, __global const ushort *restrict colours,
-              __global ushort *restrict next) {
+              int max_hops, int budget, int checked, __global const ushort *colours,
+              __global ushort *next) {
   __global const int *nodes = schedule + (size_t)batch * runs[num_runs];
   EACH_RUN(run) EACH_ROW(k, run) {
     int node = nodes[k], last = batch ? nodes[k - runs[num_runs]] : -1;

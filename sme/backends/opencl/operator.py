@@ -24,6 +24,7 @@ class OpenCLOperator:
         self.size, self.block_width, self.progress = matrix.size, width, progress
         self.precision = matrix.launcher.precision
         self._matrix, self._launcher = matrix, matrix.launcher
+        self.colours_in_turn = matrix.launcher.layout.whole_rows
 
     def apply(
         self, recurrence: Recurrence, source: Probes | Block, scale: IntArray | None = None

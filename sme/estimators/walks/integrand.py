@@ -56,7 +56,9 @@ class WalkIntegrand:
         shares = self._factoring.sampled_shares()
         share = np.partition(shares, place := max(len(shares) - FEW_AT_RISK, 0))[place]
         needed = (SIGMAS * share / MAX_ERROR) ** 2
-        return SHORT_COLOURS if needed <= SHORT_COLOURS else math.ceil(needed / 64) * 64
+        # Without hubs the top is close, and sharper estimates save unit probes there.
+        is_few = self._has_hubs and 1.5 * needed <= SHORT_COLOURS
+        return SHORT_COLOURS if is_few else max(math.ceil(needed / 64), 1) * 64
 
     def leading_logs(self) -> FloatArray | None:
         """log(exp(βλ₁/2)·v) where that alone gives the entries, and NaN elsewhere.
@@ -97,8 +99,7 @@ class WalkIntegrand:
     def _deflation(self) -> Deflation | None:
         """Short walks do better than eigenvectors where f varies little, or there are no hubs."""
         f, piece = self._piece.f, self._piece
-        has_hubs = row_sums(self.matrix).max() > HUB_RATIO * piece.bound
-        if piece.growth <= (FLAT_GROWTH if has_hubs else SHORT_GROWTH) / (
+        if piece.growth <= (FLAT_GROWTH if self._has_hubs else SHORT_GROWTH) / (
             1 if isinstance(f, functions.exp) else 2
         ):
             return None
@@ -124,6 +125,10 @@ class WalkIntegrand:
             self.matrix, key, History, operator.size * rank * operator.precision().itemsize
         )
         return Subspace(operator, bound, -bound, session.seed, rank, history)
+
+    @property
+    def _has_hubs(self) -> bool:
+        return bool(row_sums(self.matrix).max() > HUB_RATIO * self._piece.bound)
 
     @property
     def _sampler(self) -> Operator:

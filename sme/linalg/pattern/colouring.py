@@ -30,6 +30,13 @@ def colour(
     hubs = np.argpartition(degrees, -num_colours)[-num_colours:]
     colours[hubs] = np.arange(num_colours)
     budget = min(WALKS_PER_COLOUR * num_colours, MAX_WALKS)
+    if operator.colours_in_turn:
+        # Hubs choose first. Nodes of about one degree keep their order, which is local.
+        order = np.argsort(-np.frexp(degrees.astype(np.float32))[1].astype(np.int8), kind="stable")
+        operator.progress.begin("colouring", size)
+        return operator.colour(Colouring(order, num_colours, max_hops, budget), colours).astype(
+            np.int32
+        )
     # A node that cannot see all its neighbours leaves it to them to give way.
     fixed = np.append(hubs, np.flatnonzero(degrees > budget))
     operator.progress.begin("colouring", size * (1 + len(CHECKED_SHARES)))
