@@ -80,13 +80,13 @@ def walk_sums(matrix, f):
     return odd if name == "sinh" else even
 
 
-def taylor(matrix, vectors, odd=False):
+def taylor(matrix, vectors, odd=False, rtol=1e-13):
     """exp(A) or sinh(A) times non-negative vectors, summed until no entry changes."""
     term, parts = vectors, [vectors.copy(), 0 * vectors]
     for k in itertools.count(1):
         term = matrix @ term / k
         parts[k % 2] += term
-        if (term <= 1e-13 * parts[k % 2] + 1e-250).all():
+        if (term <= rtol * parts[k % 2] + 1e-250).all():
             break
     return parts[1] if odd else sum(parts)
 
