@@ -87,5 +87,5 @@ class GraphOptions(Options):
                 "A graph is directed or not. Leave out ",
                 *(LeaveOut(directed=True), " or ", LeaveOut(undirected=True), "."),
             )
-        if self.weight is not None:  # naming the weights is a request for them
+        if self.weight is not None and self.weighted is None:  # naming them asks for them
             object.__setattr__(self, "weighted", True)
