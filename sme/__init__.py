@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from sme.results.estimates import Trace as Trace
     from sme.results.node_scores import Centrality as Centrality
     from sme.results.pair_scores import PairScores as PairScores
+    from sme.results.scalars import Balance as Balance
     from sme.results.scalars import EstradaIndex as EstradaIndex
     from sme.results.scalars import Scalar as Scalar
 
@@ -80,6 +81,7 @@ _HOMES = {name: f"measures.{name}" for name in _registry.names()} | {
     "Centrality": "results.node_scores",
     "PairScores": "results.pair_scores",
     "Scalar": "results.scalars",
+    "Balance": "results.scalars",
     "EstradaIndex": "results.scalars",
     "HeatTrace": "results.curves",
     "Spectrogram": "results.curves",

@@ -8,11 +8,11 @@ from sme.estimators.general import log_traces
 from sme.measures.shared.declaration import measure
 from sme.measures.shared.network import Network
 from sme.measures.shared.options import WalkTraceOptions
-from sme.results.scalars import Scalar
+from sme.results.scalars import Balance
 
 
-@measure("Balance", WalkTraceOptions, Scalar, signed=True, weighted=True)
-def balance(network: Network, options: WalkTraceOptions, session: Session) -> Scalar:
+@measure("Balance", WalkTraceOptions, Balance, signed=True, weighted=True)
+def balance(network: Network, options: WalkTraceOptions, session: Session) -> Balance:
     """tr exp(βA) / tr exp(β·abs(A)): 1 if no cycle has an odd number of negative edges.
 
     It uses the weights without being asked. For "auto", λ₁ is that of abs(A).
@@ -29,7 +29,14 @@ def balance(network: Network, options: WalkTraceOptions, session: Session) -> Sc
         log_traces(each.matrix, walks, options.rtol / 2, session)
         for each in (network, network.unsigned)
     )
-    value = min(math.exp(signed.values[0] - unsigned.values[0]), 1)
-    stderr = value * math.hypot(signed.stderr[0], unsigned.stderr[0])
-    probes = max(signed.num_probes, unsigned.num_probes)
-    return network.scalar(value, stderr, session, probes, beta=beta)
+    log_value = min(float(signed.values[0] - unsigned.values[0]), 0.0)
+    log_stderr = math.hypot(signed.stderr[0], unsigned.stderr[0])
+    return Balance(
+        measure=network.title,
+        value=math.exp(log_value),
+        stderr=math.exp(log_value) * log_stderr,
+        log_value=log_value,
+        log_stderr=log_stderr,
+        beta=beta,
+        **network.facts(session, max(signed.num_probes, unsigned.num_probes)),
+    )

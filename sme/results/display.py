@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 UNSETTLED = "~"
+STDERRS = "stderr", "log_stderr"  # columns that need only two digits
 
 
 class Printable(ABC):
@@ -45,7 +46,7 @@ def table(columns: Mapping[str, Any], left: Collection[str] | None = None) -> st
     if left is None:
         left = [name for name, column in columns.items() if column.dtype == object]
     cells = [
-        [harmless(name), *(_cell(value, 2 if name == "stderr" else 7) for value in column)]
+        [harmless(name), *(_cell(value, 2 if name in STDERRS else 7) for value in column)]
         for name, column in columns.items()
     ]
     places = (place for place, name in enumerate(columns) if name in left)

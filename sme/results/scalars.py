@@ -45,6 +45,23 @@ class Scalar(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Balance(Scalar):
+    """A ratio of traces, which falls exponentially with β and may round to 0.
+
+    Attributes:
+        log_value: Its logarithm, which never underflows.
+        log_stderr: The standard error of that, which is the relative one of the value.
+    """
+
+    log_value: float
+    log_stderr: float
+
+    def columns(self, view: View = WHOLE) -> Columns:
+        logs = {name: np.array([getattr(self, name)]) for name in ("log_value", "log_stderr")}
+        return super().columns(view) | logs
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class EstradaIndex(Result):
     """The trace of exp(βA); arrays, for several β.
 

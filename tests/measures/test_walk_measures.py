@@ -222,6 +222,7 @@ def test_graphs_without_edges_or_nodes(name):
         (sme.resolvent_centrality, nx.cycle_graph(2000), {"alpha": 0.5}, "alpha"),
         (sme.resolvent_centrality, nx.DiGraph(ARCS), {}, "hub_centrality, katz_centrality"),
         (sme.bipartivity, sme.Graph.from_edges([(0, 1, -1)]), {"weighted": True}, "balance"),
+        (sme.bipartivity, nx.Graph([(0, 1, {"sign": -1})]), {"weight": "sign"}, "balance"),
     ],
 )
 def test_the_fix_of_a_refusal_works(measure, graph, options, words):
@@ -276,6 +277,15 @@ def test_balance_is_1_without_signs_and_asks_where_they_may_be(tmp_path):
         sme.balance(signed)
     assert [fix.ask for fix in refusal.value.fixes] == [["weight"]]
     assert sme.balance(signed, weight="vote").value == pytest.approx(0.6858, abs=1e-4)
+
+
+def test_a_balance_below_float64_keeps_its_logarithm():
+    triangle = sme.Graph.from_edges(
+        [(0, 1, 1), (1, 2, 1), (2, 0, -1)]
+    )  # 1, 1, −2 against 2, −1, −1
+    found = sme.balance(triangle, 1000)
+    assert found.log_value == pytest.approx(np.log(2) - 1000, abs=1e-6)
+    assert "-999.3069" in repr(found)
 
 
 @pytest.mark.parametrize("share", [1e-9, 0.85, 0.9999])

@@ -168,6 +168,18 @@ def test_the_scalars_stand_together(page):
         assert float(found[title].replace(",", "")) == pytest.approx(truth, rel=1e-4)
 
 
+def test_balance_says_that_it_took_the_weights_and_is_shown_below_float64(page):
+    choose(page, "signed.csv", "source,target,weight\na,b,1\nb,c,1\nc,a,-1\n")
+    tile = page.locator("#numbers > div", has_text="Balance")
+    compute(page, beta=1000)
+    expect(tile.locator("dd")).to_have_text(["1.0152e−434", "β = 1,000 · weighted"])  # 2 / e¹⁰⁰⁰
+
+    page.refusals.add(400)
+    compute(page, weighted=True)
+    press(page, "Use weighted=False")
+    expect(tile).to_have_count(0)  # without its signs, every graph has a balance of 1
+
+
 def test_a_directed_file_offers_the_measures_that_follow_arcs(page):
     choose(page, "arcs.mtx", ARCS)
     assert facts(page)["Arcs"] == "7"

@@ -132,6 +132,11 @@ class Scalar(_OfOneGraph):
     stderr: Number
 
 
+class Balance(Scalar):
+    log_value: Number
+    log_stderr: Number
+
+
 class Trace(_OfOneGraph):
     functions: list[str]
     value: Number | list[Number]
@@ -194,7 +199,7 @@ class Comparison(_Report):
 REPORTS: dict[str, Any] = {
     report.__name__: report
     for report in (
-        *(Centrality, PairScores, Scalar, EstradaIndex, Spectrogram, HeatTrace),
+        *(Centrality, PairScores, Scalar, Balance, EstradaIndex, Spectrogram, HeatTrace),
         *(Trace, Estimate, Features, Comparison),
     )
 }

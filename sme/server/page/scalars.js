@@ -7,6 +7,7 @@ import * as measures from "./measures.js";
 import * as state from "./state.js";
 
 const ROUNDING = 1e-7; // a smaller relative error shows in no digit
+const MIN_LOG = -700; // below this, float64 soon loses digits
 
 export function show(view) {
   const isAll = view.state.scalars === "all" || measures.isQuick(view.first.graph);
@@ -25,31 +26,42 @@ export function show(view) {
   }
 }
 
-/** Balance is about the weights' signs. */
 const fits = (measure, view) =>
   measure === view.measure ||
   (measure.shape === "scalar" &&
     measures.suits(measure, view) &&
-    (measure.name !== "balance" || view.first.graph.has_weights));
+    (measure.name !== "balance" || hasSigns(view)));
+
+/** Balance is about the weights' signs, and takes them unless they were turned off. */
+const hasSigns = (view) => view.first.graph.has_weights && measures.weighted(view) !== "false";
 
 function tile(measure, need, view) {
   const report = need?.value;
   const missing = need && !need.error ? "…" : "–";
+  const details = report ? [spread(report), parameter(report), ownWeights(report, view)] : [];
   return html(
     "div",
     { title: measure.summary, "aria-current": measure === view.measure },
     html("dt", {}, measure.title),
     html("dd", {}, report ? value(report) : missing),
-    html("dd", {}, report ? [spread(report), parameter(report)].filter(Boolean).join(" · ") : ""),
+    html("dd", {}, details.filter(Boolean).join(" · ")),
   );
 }
 
+/** Says so where a measure took the weights although the rest of the page does not. */
+const ownWeights = ({ graph }, view) =>
+  hasSigns(view) && !measures.weighted(view) && !graph.unused_weights && "weighted";
+
+/** Whether only its logarithm holds the value, which is too large or too small. */
+const isPastFloat64 = (report) => report.value === null || report.log_value < MIN_LOG;
+
 const value = (report) =>
-  report.value === null ? fromLog(report.log_value) : rounded(report.value, 5);
+  isPastFloat64(report) ? fromLog(report.log_value) : rounded(report.value, 5);
 
 /** The standard error. That of a logarithm is the relative one of a value past float64. */
-function spread({ value: number, stderr, log_stderr: relative }) {
-  if (number === null) return relative > ROUNDING && `± ${rounded(100 * relative, 2)}%`;
+function spread(report) {
+  const { value: number, stderr, log_stderr: relative } = report;
+  if (isPastFloat64(report)) return relative > ROUNDING && `± ${rounded(100 * relative, 2)}%`;
   return stderr > ROUNDING * Math.abs(number) && `± ${rounded(stderr, 2)}`;
 }
 
