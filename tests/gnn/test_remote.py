@@ -122,6 +122,20 @@ def test_deleted_tables_stay_mapped_nowhere(server, data):
     assert not [each.path for each in maps if "attachment" in each.path]
 
 
+@pytest.mark.parametrize("route", ["", "/tables/mine"])
+def test_what_features_were_computed_from_is_deleted_too(server, route):
+    def listed():
+        return {each["id"] for each in server.http.get("/v1/graphs").json()}
+
+    size, before = 11 + len(route), listed()
+    ring = torch.stack([torch.arange(size), torch.arange(size).roll(1)])
+    data, kinds = Data(edge_index=ring, num_nodes=size), ["random_walk", "centrality"]
+    graph = RemoteNeighborLoader(server.url, data, [1], tables="mine", features=kinds).graph
+    assert listed() - before > {graph}
+    assert server.http.delete(f"/v1/graphs/{graph}{route}").status_code == 204
+    assert listed() - before == ({graph} if route else set())
+
+
 def test_teammates_train_without_the_data_by_names(server, data, plain):
     data.edge_index, data.edge_attr = data.edge_index[:, :700], None
     theirs = data.clone().update({"y": -data.y, "train_mask": ~data.train_mask})

@@ -181,3 +181,18 @@ def test_a_full_disk_refuses_new_work_and_loses_nothing(tmp_path):
         assert ledger.act(server, rng)
         ledger.check_answers(server)
         assert not list(server.data.glob("files/scratch-*"))
+
+
+def test_a_file_takes_the_parts_of_its_parts_along_but_none_that_was_kept(small):
+    put(small, "whole", 1, kept=True)
+    put(small, "kept before", 1, kept=True)
+    for name in "part", "kept after", "late":
+        put(small, name, 1)
+    put(small, "part's part", 1, part_of=["part"])
+    for name in "part", "kept before", "kept after":
+        small.make_part(name, "whole")
+    small.keep("kept after")
+    assert small.remove("whole") == {"whole", "part", "part's part"}
+    with pytest.raises(errors.NotFoundError, match="deleted in the meantime"):
+        small.make_part("late", "whole")
+    assert names(small) == {"kept before", "kept after"}

@@ -25,6 +25,7 @@ from sme.sampling.neighbours import NeighborOptions, Sampler
 from sme.sampling.tables import WALK_WEIGHTS
 from sme.sampling.types import NODE
 from sme.server.api import tables, waiting
+from sme.server.api.service import service_of
 from sme.server.api.tables import Name
 from sme.server.api.uploads import Upload, Uploads
 from sme.server.storage import graphfile
@@ -61,7 +62,8 @@ Wanted = create_model("Wanted", __base__=_Wanted, **_sampling)
 class Source:
     """A graph with one set of tables, and what has been computed for it so far."""
 
-    def __init__(self, graph: str, content: dict[str, Any], edges: InEdges) -> None:
+    def __init__(self, graph: str, path: Path, content: dict[str, Any], edges: InEdges) -> None:
+        self._path = path
         self._graph, self._edges, self._positions = graph, edges, content["positions"]
         self._arrays, self._kinds = content["arrays"], content["kinds"]
         self._samplers: dict[str | None, Sampler] = {None: Sampler.of(edges)}
@@ -85,7 +87,8 @@ class Source:
     async def _compute(self, request: Request, kind: str) -> FloatArray:
         """The features of the edges that are sampled, as the transforms would give them.
 
-        The stored graph has lost their directions, loops and repeats, so they go into the cache.
+        The stored graph has lost their directions, loops and repeats, so they go into the cache
+        until the file that they came from is deleted.
         """
         with (files := Uploads(request)).removal:
             file = files.begin(f"edges of {self._graph}.npz")
@@ -95,6 +98,7 @@ class Source:
         stored = json.loads(bytes(answer.body))
         if answer.status_code >= HTTPStatus.BAD_REQUEST:
             raise from_problem(stored)
+        service_of(request).graphs.derive(stored["id"], self._path)
         options = {"kinds": [kind], "weighted": True, "undirected": kind == "centrality"}
         found = await waiting.result_of(request, "features", stored["id"], options)
         return np.array(found.values)
@@ -147,6 +151,6 @@ def source(graph: str, path: Path, has_tables: bool) -> Source:
     """`path` is the tables' file or else the graph's. Its name changes with its content."""
     if has_tables:
         content = packing.read_file(path)
-        return Source(graph, content, InEdges(**content["edges"]))
+        return Source(graph, path, content, InEdges(**content["edges"]))
     content = tables.prepare(graphfile.load(path), {})
-    return Source(graph, content, content["edges"])
+    return Source(graph, path, content, content["edges"])

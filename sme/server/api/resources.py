@@ -13,7 +13,7 @@ from sme.server import monitoring
 from sme.server.api import batches, schemas, waiting
 from sme.server.api.schemas import Count, View, Wait
 from sme.server.api.service import service_of
-from sme.server.storage.graphs import StoredGraph
+from sme.server.storage.graphs import StoredGraph, file_name
 from sme.server.work.records import JobState
 
 HEARTBEAT_SECONDS = 15  # proxies close a stream that is silent for a minute
@@ -49,9 +49,9 @@ async def delete_graph(request: Request, id: str) -> None:
     """Delete a graph with its results and attachments, and cancel its jobs."""
     service = service_of(request)
     batches.source.cache_clear()  # a mapped file keeps its room on the disk
-    service.graphs.delete(id)
+    deleted = service.graphs.delete(id)
     for job in list(service.jobs.active.values()):
-        if id in job.state.graphs:
+        if deleted.intersection(map(file_name, job.state.graphs)):
             service.jobs.cancel(job)
 
 

@@ -133,10 +133,15 @@ class Graphs:
             self._store.describe(entry.name, _with_copies(entry.facts, others))
         return bool(others)
 
-    def delete(self, graph: str) -> None:
-        """Delete a graph with its results and attachments."""
-        self._store.remove(self._entry(graph).name)
+    def delete(self, graph: str) -> set[str]:
+        """Delete a graph with all that was made from it, and return the names of the files."""
+        names = self._store.remove(self._entry(graph).name)
         self.loaded.prune()
+        return names
+
+    def derive(self, graph: str, origin: Path) -> None:
+        """Note that a cached graph was made from a stored file, and goes when that does."""
+        self._store.make_part(file_name(graph), origin.name)
 
     def attach(self, graph: str, name: str, scratch: Path) -> None:
         """Keep a scratch file with a graph, in place of any of that name. Call it in a thread."""
@@ -166,6 +171,7 @@ class Graphs:
     def detach(self, graph: str, name: str) -> None:
         for entry in self._versions(self.get(graph).id, name)[::-1]:
             self._store.remove(entry.name)
+        self.loaded.prune()
 
     def _entry(self, graph: str) -> Entry:
         if not (entry := self._store.find(file_name(graph))):

@@ -115,7 +115,7 @@ class Store:
             elif kept:
                 self.keep(name)
             if not all(map(self.find, wholes)):
-                raise NotFoundError("The graph was deleted in the meantime. Upload it again.")
+                raise NotFoundError(_DELETED)
             source.replace(self.path(name))
             try:
                 disk.flush(self._files)
@@ -134,32 +134,45 @@ class Store:
                     self.path(name).replace(source)
                 raise
 
+    def make_part(self, name: str, whole: str) -> None:
+        """Have a cached file deleted with another, unless it is kept before then."""
+        with self._lock:
+            if name == whole or not (found := self.find(name)) or found.kept:
+                return
+            if not self.find(whole):
+                self.remove(name)
+                raise NotFoundError(_DELETED)
+            with self.transaction() as database:
+                database.execute("INSERT OR IGNORE INTO parts VALUES (?, ?)", (name, whole))
+
     def keep(self, name: str) -> None:
-        """Move a file from the cache to the quota."""
+        """Move a file from the cache to the quota. It is then no longer part of another."""
         with self._lock:
             if (found := self.find(name)) and not found.kept:
                 self._make_room(found.bytes, kept=True)
                 with self.transaction() as database:
                     database.execute("UPDATE files SET kept = 1 WHERE name = ?", (name,))
+                    database.execute("DELETE FROM parts WHERE part = ?", (name,))
 
     def describe(self, name: str, facts: dict[str, Any]) -> None:
         with self.transaction() as database:
             database.execute("UPDATE files SET facts = ? WHERE name = ?", (json.dumps(facts), name))
 
-    def remove(self, name: str) -> None:
-        """Delete a file and its parts."""
+    def remove(self, name: str) -> set[str]:
+        """Delete a file, its parts and theirs. Return the names of all."""
 
         def unlist() -> None:
             with self.transaction() as database:
                 database.executemany("DELETE FROM files WHERE name = ?", names)
 
         with self._lock, disk.writing():
-            names = [(name,), *self.query("SELECT part FROM parts WHERE whole = ?", name)]
+            names = self.query(_WITH_PARTS, name)
             with suppress(StorageError):  # a full disk has room for this once the files are gone
                 unlist()
             for (each,) in names:
                 self.path(each).unlink(missing_ok=True)
             unlist()
+        return {each for (each,) in names}
 
     def usage(self, *, kept: bool) -> tuple[int, int]:
         """The number of kept or cached files, and their bytes."""
@@ -190,6 +203,11 @@ class Store:
             )
 
 
+_DELETED = "The graph was deleted in the meantime. Upload it again."
+_WITH_PARTS = """
+WITH RECURSIVE found(name) AS (VALUES (?) UNION SELECT part FROM parts JOIN found ON whole = name)
+SELECT name FROM found
+"""
 _OLDEST = """
 kept = 0 AND used <= ? AND name NOT IN (SELECT value FROM json_each(?))
 AND NOT EXISTS (SELECT 1 FROM holds WHERE file = name) ORDER BY used LIMIT 1
