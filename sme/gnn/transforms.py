@@ -14,7 +14,7 @@ from torch_geometric.transforms import BaseTransform
 
 from sme.backends.threads import serial_blas
 from sme.core.arrays import FloatArray, IntArray, Matrix
-from sme.errors import InputError
+from sme.errors import Fix, InputError
 from sme.estimators.features import dense
 from sme.estimators.features.log_centrality import (
     components,
@@ -26,6 +26,7 @@ from sme.gnn.attributes import edge_indices, edge_stores, store_of
 from sme.gnn.flat import Flat
 from sme.graphs import as_graph
 from sme.graphs.convert.walked import listed_arcs, summed
+from sme.graphs.graph import OneWayError
 from sme.measures.features import (
     FeatureOptions,
     WalkOptions,
@@ -162,7 +163,19 @@ class AddCommunicability(BaseTransform):  # type: ignore[misc]
 
     def forward(self, data: Any) -> Any:
         options, flat = self._options, Flat(data, self._options.weight)
-        matrix = as_graph(flat.data, options).matrix(options)
+        try:
+            matrix = as_graph(flat.data, options).matrix(options)
+        except OneWayError as error:
+            if not any(key in own for own in edge_stores(data).values() for key in LINK_PREFIXES):
+                raise
+            raise OneWayError(
+                "Some edges go one way only. A split that holds out one direction of an edge is "
+                "given away by the other, so give RandomLinkSplit is_undirected=True, or "
+                "rev_edge_types for HeteroData. Only if the graph had one-way edges before the "
+                "split, pass ",
+                Fix(undirected=True),
+                ".",
+            ) from error
         prefixes = LINK_PREFIXES | ({"edge_index": "edge"} if self.edges else {})
         wanted = {
             (name, f"{prefix}_{self.attr_name}"): flat.pairs(name, store[key], key)

@@ -312,3 +312,13 @@ def test_appended_columns_match_each_graphs_own_x():
     alone = [append(graph).x for graph in graphs]
     torch.testing.assert_close(append(Batch.from_data_list(graphs)).x, torch.cat(alone))
     assert append(Data(graphs[2].x.numpy(), ends)).x.equal(alone[2])
+
+
+def test_a_split_that_keeps_the_reverse_of_held_out_links_is_named():
+    data = as_data(nx.karate_club_graph())
+    torch.manual_seed(0)
+    for split in pyg.RandomLinkSplit()(data):
+        with pytest.raises(sme.InputError, match="give RandomLinkSplit is_undirected=True"):
+            AddCommunicability()(split)
+    for split in map(AddCommunicability(), pyg.RandomLinkSplit(is_undirected=True)(data)):
+        assert len(split.link_communicability) == len(split.edge_label)
