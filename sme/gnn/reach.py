@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn.modules.module import register_module_forward_hook
-from torch_geometric.nn import conv
+from torch_geometric.nn import aggr, conv
+
+from sme.errors import InputError
 
 SAME = 1e-4  # of a column's spread: above float32's rounding, below a missing hop
 ROUNDING = 16  # in units of ε, of a column's size
@@ -28,6 +30,8 @@ _NORMALIZING = (
     conv.SSGConv,
     conv.TAGConv,
 )
+# Their last state has also run over the padding.
+_PADDING = aggr.GRUAggregation, aggr.LSTMAggregation
 
 
 class Reach(NamedTuple):
@@ -39,6 +43,11 @@ class Reach(NamedTuple):
 
 
 def declared_by(layer: conv.MessagePassing) -> Reach:
+    if any(isinstance(part, _PADDING) for part in layer.modules()):
+        raise InputError(
+            f"{layer} pads each node's neighbours to the largest degree that it is given, so "
+            "batches change its output. Run it unbatched."
+        )
     match layer:
         case conv.ChebConv():
             hops = len(layer.lins) - 1

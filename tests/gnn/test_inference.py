@@ -120,3 +120,8 @@ def test_a_last_layer_may_give_classes(data):
     conv = nn.SAGEConv(5, 3)
     classes = layerwise_inference([lambda *inputs: conv(*inputs).argmax(dim=1)], data, 30)
     assert classes.equal(conv(data.x, data.edge_index).argmax(dim=1))
+
+
+def test_a_layer_whose_output_depends_on_the_largest_degree_is_refused(data):
+    with pytest.raises(sme.InputError, match="largest degree"):
+        layerwise_inference(nn.GraphSAGE(5, 4, 2, aggr="lstm"), data.sort(sort_by_row=False))
