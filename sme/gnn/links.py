@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch_geometric import loader as pyg
 from torch_geometric.data import HeteroData
 
@@ -105,8 +104,14 @@ class LinkNeighborLoader(LocalLoader, pyg.LinkNeighborLoader):  # type: ignore[m
         super().__init__(source, seeds, count, filter_per_worker, feature_store, **kwargs)
         self.edge_label_index, self.edge_label = edge_label_index, edge_label
         self.input_id = input_id
-        self._link_tables = (
-            [] if input_id is not None else _link_tables(data, self._seed_type, links)
+        store = edge_stores(data).get(self._seed_type, {})
+        self._link_tables = _link_tables(store)
+        # Their rows describe neither other links nor the negatives that are drawn here.
+        self._follows_tables = (
+            bool(self._link_tables)
+            and input_id is None
+            and not self.neg_sampling
+            and links.equal(store["edge_label_index"].cpu().long())
         )
         self._labels = "edge_label_index", "edge_label", *TRIPLET, *self._link_tables
 
@@ -120,12 +125,12 @@ class LinkNeighborLoader(LocalLoader, pyg.LinkNeighborLoader):  # type: ignore[m
     def _label(self, batch: Any, metadata: Any) -> None:
         links = store_of(batch, self._seed_type)
         links.input_id, whole = metadata[0], store_of(self.data, self._seed_type)
-        for key in self._link_tables:  # negatives that are drawn here have no rows
-            setattr(links, key, None if self.neg_sampling else gather(whole[key], metadata[0]))
+        for key in self._link_tables:
+            setattr(links, key, gather(whole[key], metadata[0]) if self._follows_tables else None)
         if not self._has_triplets:
             links.edge_label_index, links.edge_label = metadata[1:3]
             return
-        links.edge_label_index = None
+        links.edge_label_index = links.edge_label = None
         for (key, end), index in zip(TRIPLET.items(), metadata[1:], strict=False):
             store_of(batch, self._seed_type[end])[key] = index
 
@@ -152,7 +157,7 @@ class LinkNeighborLoader(LocalLoader, pyg.LinkNeighborLoader):  # type: ignore[m
 def _typed(data: Any, given: Any) -> tuple[EdgeType, IntArray]:
     """Split PyG's forms of `edge_label_index` into an edge type and the links."""
     name: Any = None
-    if isinstance(given, tuple | list) and given and isinstance(given[0], str):
+    if _is_type(given):
         name, given = given, None
     elif isinstance(given, tuple | list) and len(given) == 2 and _is_type(given[0]):
         name, given = given
@@ -161,23 +166,26 @@ def _typed(data: Any, given: Any) -> tuple[EdgeType, IntArray]:
             "edge_label_index must name an edge type for HeteroData, and for it alone. "
             "Pass the type, or a pair of it and its links."
         )
-    name = EDGE if name is None else data._to_canonical(*name)
+    parts = [name] if isinstance(name, str) else name
+    name = EDGE if name is None else data._to_canonical(*parts)
+    if isinstance(name, str):
+        raise InputError(f"{name!r} names no single edge type. Pass one of {data.edge_types}.")
     if given is None and (given := edge_indices(data).get(name)) is None:
         raise InputError(f"The graph has no edges {name if name != EDGE else ''}. Pass the links.")
     counts = count_nodes(data, name[0]), count_nodes(data, name[-1])
     return name, check_pairs("edge_label_index", np.asarray(to_numpy(given)), *counts)
 
 
-def _link_tables(data: Any, name: EdgeType, links: Tensor) -> list[str]:
-    """The attributes `link_…` that have a row for each link, if those are the data's own."""
-    store = edge_stores(data).get(name, {})
-    if "edge_label_index" not in store or not links.equal(store["edge_label_index"].cpu().long()):
+def _link_tables(store: Any) -> list[str]:
+    """The attributes `link_…` that have a row for each of the data's own links."""
+    if "edge_label_index" not in store:
         return []
     named = (
         key for key, value in store.items() if key.startswith("link_") and torch.is_tensor(value)
     )
-    return [key for key in named if store[key].shape[:1] == links.shape[1:]]
+    return [key for key in named if store[key].shape[:1] == store["edge_label_index"].shape[1:]]
 
 
 def _is_type(value: Any) -> bool:
-    return value is None or (isinstance(value, tuple | list) and str in map(type, value[:1]))
+    parts = value if isinstance(value, tuple | list) and value else [value]
+    return value is None or all(isinstance(part, str) for part in parts)

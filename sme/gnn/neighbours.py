@@ -7,7 +7,7 @@ from torch_geometric import loader as pyg
 from torch_geometric.data import HeteroData
 
 from sme.errors import InputError
-from sme.gnn.attributes import as_pyg, count_nodes
+from sme.gnn.attributes import as_pyg, count_nodes, store_of
 from sme.gnn.local import LocalLoader
 from sme.gnn.sampler import NeighborSampler, refuse
 from sme.gnn.seeds import seed_nodes
@@ -105,9 +105,9 @@ def _typed(data: Any, given: Any) -> tuple[NodeType, Any]:
                 f"input_nodes must name one of the node types {data.node_types}. "
                 "Pass the type, or a pair of it and its nodes."
             )
-        return name, nodes
-    if name is not None:
+    elif name is not None:
         raise InputError("input_nodes has a node type, but the graph has none. Pass the nodes.")
-    if isinstance(nodes, str) and nodes not in data:
+    store = store_of(data, name := name or NODE)
+    if isinstance(nodes, str) and nodes not in store:
         raise InputError(f"input_nodes={nodes!r} is not an attribute of the data. Name a mask.")
-    return NODE, data[nodes] if isinstance(nodes, str) else nodes
+    return name, store[nodes] if isinstance(nodes, str) else nodes

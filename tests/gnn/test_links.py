@@ -104,6 +104,12 @@ def test_attributes_of_links_follow_them(data):
     for batch in LinkNeighborLoader(data, [2], fixed_size=size, **options):
         assert batch.link_ends.equal(batch.y[batch.edge_label_index].T)
     assert "link_ends" not in LinkNeighborLoader(data, [2], neg_sampling="binary", **options)([0])
+    assert "link_ends" not in LinkNeighborLoader(data, [2], data.edge_label_index.flip(1))([0])
+
+
+def test_a_splits_own_labels_do_not_stay_among_triplets(data):
+    data.edge_label_index, data.edge_label = data.edge_index, torch.ones(data.num_edges)
+    assert "edge_label" not in LinkNeighborLoader(data, [2], neg_sampling="triplet")([0])
 
 
 def test_trimming_keeps_every_end_or_says_so(data):
@@ -139,3 +145,10 @@ def test_a_graph_without_edges_and_a_feature_store(data):
 def test_bad_arguments_are_named(data, options, message):
     with pytest.raises(sme.InputError, match=message):
         next(iter(LinkNeighborLoader(data, [2], **options)))
+
+
+def test_an_edge_type_by_its_relation_alone(typed):
+    for links in "rates", ("rates", typed[RATES].edge_index):
+        assert LinkNeighborLoader(typed, [1], links)([0]).input_type == RATES
+    with pytest.raises(sme.InputError, match="names no single edge type"):
+        LinkNeighborLoader(typed, [1], ("rats", typed[RATES].edge_index))

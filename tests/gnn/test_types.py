@@ -101,3 +101,11 @@ def test_bad_arguments_are_named(typed):
         given = {"data": typed, "num_neighbors": [2], "input_nodes": "film"} | options
         with pytest.raises(sme.InputError, match=message):
             next(iter(NeighborLoader(**given)))
+
+
+def test_seeds_by_the_name_of_a_types_mask(typed):
+    typed["film"].train_mask = torch.arange(40) % 13 == 1
+    [batch] = NeighborLoader(typed, [], ("film", "train_mask"), batch_size=8)
+    assert batch["film"].n_id.tolist() == [1, 14, 27]
+    with pytest.raises(sme.InputError, match="'train_mask' is not an attribute"):
+        NeighborLoader(typed, [], ("user", "train_mask"))
