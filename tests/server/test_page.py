@@ -168,6 +168,22 @@ def test_the_scalars_stand_together(page):
         assert float(found[title].replace(",", "")) == pytest.approx(truth, rel=1e-4)
 
 
+def test_each_function_of_a_trace_gets_a_tile(page):
+    choose(page, "edge.txt", "a b\n")
+    page.refusals.add(400)  # until it has a function
+    page.select_option("#measure", "trace")
+    compute(page, function="exp:1,log:3")
+    tiles = page.locator('#numbers > [aria-current="true"] dd')
+    expect(tiles).to_have_text(["3.0862", "exp:1.0", "2.0794", "log:3.0"])  # of 1 and −1
+
+
+def test_a_scalar_of_arcs_counts_them(page):
+    choose(page, "cycle.txt", "a b\nb a\nb c\n")
+    page.select_option("#measure", "spectral-radius")
+    compute(page, directed=True)
+    assert facts(page)["Arcs"] == "3"
+
+
 def test_balance_says_that_it_took_the_weights_and_is_shown_below_float64(page):
     choose(page, "signed.csv", "source,target,weight\na,b,1\nb,c,1\nc,a,-1\n")
     tile = page.locator("#numbers > div", has_text="Balance")
@@ -224,6 +240,12 @@ def test_a_table_of_nodes_names_them_and_ranks_within_a_type(page, is_together):
     expect(column(page, 1)).to_have_text(["1", "2"])
     press(page, "Éther")
     assert facts(page, "#node-columns")["type"] == "Drug"
+
+
+def test_an_edge_shows_the_columns_of_both_its_ends(page):
+    drop(page, {"edges.csv": "source,target\na,b\n", "nodes.csv": "id,type\na,Drug\nb,Gene\n"})
+    page.select_option("#measure", "communicability")
+    expect(page.locator("#rows .attribute")).to_have_text(["Drug – Gene"])
 
 
 def test_one_click_tries_auto_where_beta_gives_only_the_leading_eigenvector(page):

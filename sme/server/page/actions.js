@@ -61,7 +61,7 @@ export function measure(name, view) {
     .filter((option) => option.name !== "node" && !next.options.some(isAlike(option)))
     .map((option) => option.name);
   const node = takesNode(next)
-    ? (view.state.node ?? view.report?.ranking[0]?.node)
+    ? (view.state.node ?? view.report?.ranking?.[0]?.node)
     : view.state.node;
   compute({ ...state.without(stale), measure: name, node });
 }

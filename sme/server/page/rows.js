@@ -25,12 +25,12 @@ export function select(body, node) {
 }
 
 function row(given, best, columns) {
-  const { node, source, target, log_value: log, settled, attributes } = given;
+  const { node, source, target, log_value: log, settled } = given;
   const labels = node === undefined ? [link(source), " – ", link(target)] : [link(node)];
   const name = html("th", { scope: "row" }, ...labels);
   name.style.setProperty("--share", log === null ? 0 : share(log, best));
   const last = columns.length
-    ? columns.map((column) => html("td", { class: "attribute" }, cell(attributes?.[column])))
+    ? columns.map((column) => html("td", { class: "attribute" }, ofEnds(given, column)))
     : [html("td", { class: "log" }, log === null ? "−∞" : padded(log, 7))];
   return html(
     "tr",
@@ -40,6 +40,12 @@ function row(given, best, columns) {
     html("td", {}, fromLog(log)),
     ...last,
   );
+}
+
+/** A node's value in a column of the node table, or those of an edge's two ends. */
+function ofEnds({ node, attributes }, column) {
+  const names = node === undefined ? [`source ${column}`, `target ${column}`] : [column];
+  return names.map((name) => cell(attributes?.[name])).join(" – ");
 }
 
 /** Of the best row's value, without overflow. Centralities start at 1, and so do their bars. */

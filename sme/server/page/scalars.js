@@ -18,11 +18,13 @@ export function show(view) {
     .filter((measure) => isAll || measure === view.measure)
     .map((measure) => [measure, ask(measure)]);
   card.mark("scalars", view, true, ...found);
+  view.report ??= found.find(([measure]) => measure === view.measure)?.[1].value;
   byId("all-scalars").hidden = isAll;
   const outcomes = found.flatMap(([, { value, error }]) => [value, error]);
   if (changed("scalars", view.measure, offered.length, ...outcomes)) {
     const needs = new Map(found);
-    byId("numbers").replaceChildren(...offered.map((each) => tile(each, needs.get(each), view)));
+    const shown = offered.flatMap((each) => tiles(each, needs.get(each), view));
+    byId("numbers").replaceChildren(...shown);
   }
 }
 
@@ -35,10 +37,22 @@ const fits = (measure, view) =>
 /** Balance is about the weights' signs, and takes them unless they were turned off. */
 const hasSigns = (view) => view.first.graph.has_weights && measures.weighted(view) !== "false";
 
+/** The trace gets one for each of its functions. */
+function tiles(measure, need, view) {
+  const report = need?.value;
+  if (!Array.isArray(report?.value)) return [tile(measure, need, view)];
+  return report.functions.map((name, place) => {
+    const own = { ...report, name, value: report.value[place], stderr: report.stderr[place] };
+    return tile(measure, { value: own }, view);
+  });
+}
+
 function tile(measure, need, view) {
   const report = need?.value;
   const missing = need && !need.error ? "…" : "–";
-  const details = report ? [spread(report), parameter(report), ownWeights(report, view)] : [];
+  const details = report
+    ? [spread(report), report.name, parameter(report), ownWeights(report, view)]
+    : [];
   return html(
     "div",
     { title: measure.summary, "aria-current": measure === view.measure },
