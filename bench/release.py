@@ -32,8 +32,8 @@ def serve(folder, connection):
     sys.path.insert(0, folder)
     import sme
 
-    while True:
-        call, matrix, arguments = connection.recv()
+    while job := connection.recv():
+        call, matrix, arguments = job
         graph = matrix if call[0] != "+" else sme.graphs.as_graph(matrix, sme.graphs.GraphOptions())
         if call[0] == "+":  # a second call, at another β
             getattr(sme, call := call[1:])(graph, 1.1 * arguments[0])
@@ -107,6 +107,8 @@ def main(commit=RELEASE, *cases):
             for name in OTHER_GRAPHS:
                 (old, _), (new, _) = race(sides, call, load(name), [])
                 row(call, name, old, new, old / new)
+        for side in sides:
+            side.send(None)
 
 
 if __name__ == "__main__":

@@ -40,8 +40,19 @@ def test_the_library(page, capsys):
 
 
 def test_results_out(tmp_path):
-    run("docs/formats.md")
-    assert len(nx.read_graphml(tmp_path / "for-gephi.graphml")) == 34
+    run("docs/library.md")
+    assert len(nx.read_graphml(tmp_path / "for-gephi.graphml")) == 5000
+
+
+def test_a_table_of_nodes(tmp_path):
+    (tmp_path / "edges.csv").write_text("Source,Target\n1,2\n2,3\n")
+    (tmp_path / "nodes.csv").write_text(
+        "Id,Label,type\n1,aspirin,Drug\n2,COX1,Gene\n3,naproxen,Drug\n"
+    )
+    top = run("docs/formats.md", "sme.subgraph_centrality(", "top = sme.subgraph_centrality(")[
+        "top"
+    ]
+    assert {row.node for row in top} == {"aspirin", "naproxen"}
 
 
 def test_the_networkx_backend():

@@ -52,11 +52,14 @@ class ClusterBackend:
         if client.status != "running":
             raise InputError(f"The Dask client is {client.status}. Pass one that is connected.")
         self._client, self._local, self._where = client, local, (device, memory)
+        self._teams: dict[tuple[int, Precision], Workers] = {}
 
     def load(self, matrix: Matrix, precision: Precision, cache: Cache | None = None) -> Operator:
         operator = self._local.load(matrix, precision, cache)
-        copy = Copy(matrix, precision, *self._where)
-        operator.team = Workers(self._client, copy, operator.progress)
+        if (key := (id(matrix), precision)) not in self._teams:  # which holds on to the matrix
+            copy = Copy(matrix, precision, *self._where)
+            self._teams[key] = Workers(self._client, copy, operator.progress)
+        operator.team = self._teams[key]
         return operator
 
 

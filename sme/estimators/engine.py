@@ -95,16 +95,17 @@ class Estimate:
         self._known: FloatArray | None = None
         self._checked = np.empty(0, np.intp)  # the items that were made exact after sampling
 
-    def set_exact(self, items: Items, values: FloatArray) -> None:
-        self.values[:, items], self.uncertainty[items] = values, 0
+    def set_values(self, items: Items, values: FloatArray, uncertainty: float = 0) -> None:
+        self.values[:, items], self.uncertainty[items] = values, uncertainty
 
     def make_exact(self, items: IntArray, phase: str) -> None:
         if len(items := items[self.uncertainty[items] > 0]):
             columns = self.integrand.columns(items)
             self._allowance.charge(self.integrand.num_terms, columns)
             self.session.progress.begin(phase, self.integrand.num_terms * columns)
-            self.set_exact(items, self.integrand.exact(items))
-            self._checked = np.append(self._checked, items)
+            self.set_values(items, self.integrand.exact(items))
+            if self.rounds.num_probes:
+                self._checked = np.append(self._checked, items)
 
     def finish_exactly(self) -> None:
         self.make_exact(np.flatnonzero(self.uncertainty), "computing every value")

@@ -22,7 +22,7 @@ SIGMAS = 7  # a sum of squares has a standard deviation of √(2 / probes), and 
 ERROR_POWER = 0.75  # the error falls about as the number of colours to this power
 MAX_GROWTH = 16  # on a mesh the error falls exponentially, so a bolder forecast wastes probes
 AUDIT_MARGIN = 1.4  # the audit's bound lies above the percentile, and a narrow miss costs a round
-SAMPLING_COST = 1.5  # of a probe with its colouring and its audit, in unit probes
+COLOURING_TERMS = 24  # a probe's share of its colouring and audit costs as much as so many terms
 NEAR_HOPS, FAR_HOPS = 16, 1024  # how far a colouring looks, for a short series and a long one
 _SIZES = np.unique(np.ceil(2 ** np.arange(0, 9.1, 0.5)).astype(int)) * 64  # of a round
 
@@ -32,7 +32,7 @@ class Rounds:
 
     def __init__(self, matrix: Matrix, num_terms: int, session: Session) -> None:
         self._matrix, self._num_terms, self._session = matrix, num_terms, session
-        self.num_probes = 0
+        self.num_probes, self._probe_cost = 0, 1 + COLOURING_TERMS / num_terms  # in unit probes
         self.mean: FloatArray = np.zeros(1)
         self.noise: FloatArray = np.zeros(1)
         self._weight = 0.0
@@ -66,7 +66,7 @@ class Rounds:
         power = ERROR_POWER if used > PILOT else 0.5
         count = math.ceil(used * np.clip(shortfall ** (1 / power), 1, MAX_GROWTH) / 64) * 64
         if exact_columns <= MAX_PROBES:
-            return count if SAMPLING_COST * count < exact_columns else None
+            return count if self._probe_cost * count < exact_columns else None
         if used >= MAX_PROBES or (used >= 1024 and shortfall > (MAX_PROBES / used) ** 2):
             raise ToleranceError(
                 Setting(rtol=rtol),
@@ -87,12 +87,12 @@ class Rounds:
             self.num_probes / 2 if self.num_probes > PILOT else 0
         )  # what the old rounds are worth
         for count in _SIZES[self.num_probes + _SIZES <= MAX_PROBES].tolist():
-            if SAMPLING_COST * count >= least:
+            if self._probe_cost * count >= least or not self.num_probes:
                 break
             shrinking = (self.num_probes / (kept + count)) ** power
             if (
                 shrinking < 1
-                and (cost := SAMPLING_COST * count + _feasible(columns(shrinking))) < least
+                and (cost := self._probe_cost * count + _feasible(columns(shrinking))) < least
             ):
                 best, least = count, cost
         return best, least

@@ -17,6 +17,10 @@ MAX_GROWTH = 1.05  # |Tₖ| ≤ 1 on the interval, and rounding stays far below 
 FITTED = 3  # numbers that `without_low_moments` takes from the samples: their mean, and two slopes
 
 
+class GrowthError(InputError):
+    """The terms grow, so the interval does not hold the spectrum."""
+
+
 class Moments:
     """The moments of one block of probes, to which more can be added."""
 
@@ -33,7 +37,7 @@ class Moments:
         later = (2 * self._dots - [self._dots[0, 0], self._zeroth]).reshape(-1, len(self._zeroth))
         if not (np.abs(later) <= MAX_GROWTH * self._zeroth).all():
             low, high = self._interval
-            raise InputError(
+            raise GrowthError(
                 f"The spectrum reaches beyond [{low:.6g}, {high:.6g}]. Give wider bounds."
             )
         return np.vstack([self._zeroth, later])[:count]

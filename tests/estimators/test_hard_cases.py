@@ -223,10 +223,10 @@ def test_the_log_determinant_of_a_poisson_matrix(sides, scale):
 
 
 def test_a_condition_number_past_the_series_is_named_and_the_advice_works():
-    matrix, spectrum = poisson(9000)
+    matrix, spectrum = poisson(20_000)
     with pytest.raises(sme.ToleranceError, match=r"condition number.*Add 0.0004 times"):
         sme.trace(matrix, np.log)
-    found = sme.trace(matrix + 0.0004 * sp.eye_array(9000), np.log)
+    found = sme.trace(matrix + 0.0004 * sp.eye_array(20_000), np.log)
     assert found.value == pytest.approx(np.log(spectrum + 0.0004).sum(), abs=4 * found.stderr)
 
 

@@ -11,7 +11,7 @@ RING = adjacency(nx.cycle_graph(2000))
 
 def after(session, *counts):
     """Each round measures its own size, with a noise of 1."""
-    rounds, seen = Rounds(RING, 8, session), []
+    rounds, seen = Rounds(RING, 48, session), []
 
     def sample(probes):
         seen.append(probes)

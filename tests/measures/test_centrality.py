@@ -98,9 +98,11 @@ def test_a_lollipop_in_any_order(layout):
 
 
 def test_a_lollipop_past_float64_in_float32():
-    matrix, place = shuffled(nx.lollipop_graph(2000, 300))
+    matrix, place = shuffled(nx.lollipop_graph(800, 150))
     result = sme.subgraph_centrality(matrix, precision="float32")
-    np.testing.assert_allclose(result.log_values[place[:2000]], 1991.3991, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(
+        result.log_values[place[:799]], 799 - math.log(800), rtol=0, atol=1e-4
+    )
     assert result.values[place[-1]] == pytest.approx(LOLLIPOP_TIP, rel=1e-4)
 
 

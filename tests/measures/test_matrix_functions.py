@@ -192,7 +192,7 @@ def test_bounds_and_functions_are_checked(call, leaves):
         (lambda: sme.trace(1j * np.eye(2), np.exp), "real"),
         (lambda: sme.trace(np.eye(2), "exp"), "f must be a function"),
         (lambda: sme.trace(MESH, math.exp), "f must map an array"),
-        (lambda: sme.trace(families.grid(70), np.sign), "jump"),
+        (lambda: sme.trace(families.grid(91), np.sign), "jump"),
         (lambda: sme.trace(families.grid(70), functions.resolvent(0.3)), "pole"),
         (lambda: sme.trace(LAPLACIAN, np.log), "not real and finite"),
         (lambda: sme.trace(MESH, np.exp, bounds=(1, -1)), "bounds"),
@@ -220,7 +220,7 @@ def test_polynomials_of_random_matrices(coefficients, seed):
     assert np.linalg.norm(found - expected) <= 1e-6 * np.linalg.norm(expected) + 1e-290
 
 
-GRID = families.grid(70)  # too large for eigenpairs, so these tests reach the series
+GRID = families.grid(70)
 SINES = np.sqrt(2 / 71) * np.sin(np.pi / 71 * np.outer(np.arange(1, 71), np.arange(1, 71)))
 GRID_SPECTRUM = np.add.outer(*[2 * np.cos(np.pi / 71 * np.arange(1, 71))] * 2)
 
@@ -235,7 +235,8 @@ GRID_SPECTRUM = np.add.outer(*[2 * np.cos(np.pi / 71 * np.arange(1, 71))] * 2)
     ],
     ids=["narrow peak", "narrow window", "noisy values", "kink"],
 )
-def test_functions_that_few_samples_would_misjudge(f, rtol):
+def test_functions_that_few_samples_would_misjudge(f, rtol, monkeypatch):
+    monkeypatch.setattr("sme.linalg.costs.MAX_DENSE_SIZE", 4096)  # LAPACK must not take over
     weights, vector = f(GRID_SPECTRUM), np.random.default_rng(0).normal(size=(70, 70))
     expected = (SINES @ (weights * (SINES @ vector @ SINES)) @ SINES).ravel()
     found = sme.apply(GRID, f, vector.ravel(), rtol)

@@ -21,7 +21,13 @@ from sme.estimators.rounds import MAX_PROBES
 from sme.linalg import chebyshev
 from sme.linalg.expansion import Expander, Expansion
 from sme.linalg.interval import MAX_OVERSHOOT
-from sme.linalg.moments import exact_low_moments, moments, standard_errors, without_low_moments
+from sme.linalg.moments import (
+    GrowthError,
+    exact_low_moments,
+    moments,
+    standard_errors,
+    without_low_moments,
+)
 from sme.linalg.pattern.rows import loops
 from sme.linalg.subspace import MAX_RANK, Subspace
 
@@ -129,7 +135,10 @@ class TraceEstimator:
         if is_tried or least is series.precision:
             return False
         rough = replace(series, precision=least)
-        found = self._moments_of(self._probes(0, FIRST_PROBES), rough)
+        try:
+            found = self._moments_of(self._probes(0, FIRST_PROBES), rough)
+        except GrowthError:  # float32 has moved an eigenvalue out of the interval
+            return False
         changes = _combine(series, found - self._moments[:, :FIRST_PROBES])
         bias = np.abs(changes.mean(axis=1)) + SIGMAS * standard_errors(changes)
         if is_enough := bool((bias <= ROUNDING_SHARE * allowed).all()):

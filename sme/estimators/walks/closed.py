@@ -13,7 +13,7 @@ import numpy as np
 from sme import functions
 from sme.backends import Probes
 from sme.backends.session import Session
-from sme.core.arrays import FloatArray, IntArray, Matrix
+from sme.core.arrays import FloatArray, IntArray, Matrix, Precision
 from sme.core.memo import remembered
 from sme.estimators.budget import EXACT, TO_ROUNDING, Budget
 from sme.estimators.engine import ALL, Estimate, Items, estimate_audited
@@ -38,6 +38,7 @@ from sme.linalg.taylor import LOG_2, WalkFunction
 Scoring = Callable[[IntArray, FloatArray], FloatArray]
 
 FEW_LEFT = 32  # beside a dominant eigenvector, more unit probes would cost more than the pilot
+FRINGE_RATIO = 20  # of decided nodes to the others, from which deflation usually settles those
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,10 @@ def _solve(
     estimate = Estimate(diagonal, budget, session)
     if (leading := diagonal.leading_logs()) is not None:
         diagonal.take_leading(estimate, leading)
-    if route is Route.EXACT or estimate.columns_left() <= FEW_LEFT:
-        estimate.finish_exactly()
+    left = estimate.columns_left()
+    is_apart = diagonal.num_dominated / FRINGE_RATIO < left <= costs.TYPICAL_COLUMNS
+    if route is Route.EXACT or left <= FEW_LEFT or (diagonal.num_dominated and is_apart):
+        diagonal.finish(estimate)
     else:
         estimate_audited(estimate, diagonal.first_round)
     return estimate
@@ -146,6 +149,18 @@ class Diagonal(WalkIntegrand):
         return rest, noise
 
     def exact(self, items: IntArray) -> FloatArray:
+        return self._by_unit_probes(items, self._checking)
+
+    def finish(self, estimate: Estimate) -> None:
+        """Take unit probes for all the rest. Only the top may need more precision than sampling."""
+        items = np.flatnonzero(estimate.uncertainty)
+        if self._sampling is self._checking or not len(items):
+            return estimate.finish_exactly()
+        self._session.progress.begin("computing every value", self.num_terms * len(items))
+        estimate.error = self._bias
+        return estimate.set_values(items, self._by_unit_probes(items, self._sampling), self._bias)
+
+    def _by_unit_probes(self, items: IntArray, precision: Precision) -> FloatArray:
         """On a mesh or a road network, the unit probes stay within a small part of the graph."""
         factoring, matrix, rows = self._factoring, self.matrix, self._rows[items]
         tail = factoring.tail_series(self._tolerance)
@@ -153,7 +168,9 @@ class Diagonal(WalkIntegrand):
         near = None if factoring.has_row_scales else ball(matrix, rows, steps, matrix.nnz / 2)
         if near is not None:
             matrix, rows = matrix[near][:, near], np.arange(len(rows))
-        operator = self._session.load(matrix, self._checking)
+        operator = self._session.load(matrix, precision)
+        if near is not None:
+            operator.team = None  # so small a part is not worth sending
         if tail is not None:
             first = factoring.known([loops(self.matrix)[self._rows[items]]], self._exponents[items])
             moments = row_moments(operator, rows, len(tail), self._piece.bound)
@@ -170,7 +187,7 @@ class Diagonal(WalkIntegrand):
     def with_own_colours(self) -> FloatArray:
         """All the values, with no sampling error: no two connected nodes share a column."""
         operator, colours = (
-            self._operator(self._checking),
+            self._session.load(self.matrix, self._checking),
             self._piece.components.places(self._piece.labels),
         )
         probes = Probes(self._session.seed, self._rows, range(self._piece.size), colours)
@@ -183,7 +200,7 @@ class Diagonal(WalkIntegrand):
         """These values stay logarithms, so that they need no scales."""
         self._leading = log_expm1(2 * leading_logs[self._items])
         decided = np.flatnonzero(~np.isnan(self._leading))
-        estimate.set_exact(decided, np.ones(1))
+        estimate.set_values(decided, np.ones(1))
         self.num_dominated = len(decided)
 
     def logs(self, values: FloatArray) -> FloatArray:
@@ -243,7 +260,10 @@ def _count_dominated(piece: Piece, logs: FloatArray, rows: Items, session: Sessi
 
 
 def _dense_cost(piece: Piece) -> float:
-    if piece.size > costs.MAX_DENSE_SIZE // 2:
+    # Past the range of float64, the smallest values of a large component are seldom in reach.
+    if piece.size > (
+        DENSE_SIZE if piece.growth > squaring.SAFE_GROWTH else costs.MAX_DENSE_SIZE // 2
+    ):
         return math.inf
     count = 4.0
     if isinstance(piece.f, functions.exp):

@@ -38,7 +38,6 @@ class WalkIntegrand:
         self._piece, self._budget, self._session = piece, budget, session
         self.matrix, self._tolerance = piece.matrix, tolerance
         self._factoring = Factoring(piece, power)
-        self._operators: dict[Precision, Operator] = {}
         self.num_terms = self._factoring.num_terms(tolerance)
         self._checking = self._precision_for(tolerance * EXACT_ROUNDING / EXACT_SERIES)
         self.exact_error = tolerance + self._factoring.rounding(self._checking)
@@ -130,9 +129,9 @@ class WalkIntegrand:
     def _has_hubs(self) -> bool:
         return bool(row_sums(self.matrix).max() > HUB_RATIO * self._piece.bound)
 
-    @property
+    @functools.cached_property
     def _sampler(self) -> Operator:
-        return self._operator(self._sampling)
+        return self._session.load(self.matrix, self._sampling)
 
     @functools.cached_property
     def _sampling(self) -> Precision:
@@ -142,11 +141,6 @@ class WalkIntegrand:
     def _bias(self) -> float:
         """The error of the sampled sums that more probes would not remove."""
         return self._tolerance + self._factoring.rounding(self._sampling)
-
-    def _operator(self, precision: Precision) -> Operator:
-        if precision not in self._operators:
-            self._operators[precision] = self._session.load(self.matrix, precision)
-        return self._operators[precision]
 
     def _precision_for(self, rounding: float) -> Precision:
         enough = self._factoring.fits_float32 and self._factoring.rounding(np.float32) <= rounding

@@ -184,7 +184,7 @@ class OffDiagonal(WalkIntegrand):
 
     def take_leading(self, estimate: Estimate, leading_logs: FloatArray) -> None:
         self._exact_logs = leading_logs[self._pairs[0]] + leading_logs[self._pairs[1]]
-        estimate.set_exact(np.flatnonzero(~np.isnan(self._exact_logs)), np.ones(1))
+        estimate.set_values(np.flatnonzero(~np.isnan(self._exact_logs)), np.ones(1))
 
     def logs(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Of the entries, and of their floors."""

@@ -19,9 +19,9 @@ from sme.linalg.pattern.rows import row_sums, weight_range, with_entries
 from sme.linalg.taylor import WalkFunction
 
 SHORT_GROWTH = 16  # up to this βλ₁ all series are about equally short
-SLACK = 0.5  # a bound on βλ₁ that is this much too high costs less than one term
+SLACK = 0.8  # a bound on βλ₁ that is this much too high costs less than one term
 # Of λ₁. There are only two, so that most values of β share a bound, and what follows from it.
-TIGHT_MARGIN, LOOSE_MARGIN = 0.02, 0.2
+TIGHT_MARGIN, LOOSE_MARGIN = 0.02, 0.12
 
 
 @dataclass(frozen=True)
