@@ -24,7 +24,8 @@ def edge_errors(matrix, pairs, values):
         errors.append(np.abs(values[edges] / column[pairs[edges, 1 - sides]] - 1))
         weights.append(np.full(len(edges), 1 / len(edges)))
     errors, weights = np.concatenate(errors), np.concatenate(weights)
-    return np.quantile(errors, 0.95, weights=weights, method="inverted_cdf"), errors.max()
+    within = np.quantile(errors, 0.95, weights=weights, method="inverted_cdf")
+    return float(within), errors.max()
 
 
 def main(*names):

@@ -58,3 +58,10 @@ def reference():
 def session():
     with RunOptions().session() as opened:
         yield opened
+
+
+@pytest.fixture
+def prefer_sampling(monkeypatch):
+    """Sample on graphs so small that unit probes would be cheaper."""
+    monkeypatch.setattr("sme.linalg.costs.NEGLIGIBLE_COST", -1e30)
+    monkeypatch.setattr("sme.estimators.rounds.COLOURING_TERMS", 0)

@@ -74,7 +74,7 @@ def test_weighted_directed_graphs_on_the_device(size, degree, layout):
     assert_allclose(found, exact_returns(matrix, 7, nodes), rtol=1e-5)
 
 
-def test_a_large_directed_graph_is_sampled():
+def test_a_large_directed_graph_is_sampled(prefer_sampling):
     mutual = sp.triu(power_law(8000, 24_000))
     matrix = sp.csr_array((mutual + mutual.T + random_arcs(8000, 1)).astype(bool), dtype=float)
     nodes = np.arange(256)

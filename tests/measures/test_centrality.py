@@ -125,7 +125,7 @@ def test_ranges_far_past_float64(matrix, beta, precision):
     assert errors.max() < 0.05
 
 
-def test_the_error_is_honest_on_varied_graphs():
+def test_the_error_is_honest_on_varied_graphs(prefer_sampling):
     ratios = []
     for matrix in families.varied(1400).values():
         for beta in 0.1, 1:

@@ -88,7 +88,7 @@ SAMPLED = {
 
 @pytest.mark.parametrize("family", SAMPLED)
 @pytest.mark.parametrize("rtol", [0.02, 0.005])
-def test_sampled_rows_meet_the_stated_error(family, rtol):
+def test_sampled_rows_meet_the_stated_error(family, rtol, prefer_sampling):
     matrix = sp.csr_array(SAMPLED[family]())
     result = features(matrix, "random_walk", "heat", rtol=rtol, weighted=True)
     nodes = some_nodes(matrix)
