@@ -3,7 +3,7 @@
 
 PYTHON ?= python3
 GRAPH ?= examples/tram.csv
-BENCHMARKS ?= race kernels peers published scaling accuracy
+BENCHMARKS ?= accuracy functions measures peers kernels scaling race
 REPORT := build/gpu-report.md
 DEVICE := gpu
 SIZES := full

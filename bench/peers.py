@@ -1,4 +1,7 @@
-"""Default subgraph centrality against networkx and XDiag, with the error that each reaches."""
+"""Default subgraph centrality against networkx and XDiag, with the error that each reaches.
+
+python -m bench.peers [xdiag] [networkx] [karate] [plot]
+"""
 
 import subprocess
 import sys
@@ -128,4 +131,5 @@ def plot():
 
 if __name__ == "__main__":
     for part in xdiag, networkx, karate, plot:
-        part()
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -1,6 +1,14 @@
 """Every feature, through every interface, on fresh graphs of each family and size. Linux.
 
-python -m bench.race [TASK | FAMILY | SIZE ...] runs only those.
+python -m bench.race [TASK | FAMILY | SIZE ...] runs only those. SEED picks the graphs.
+
+"library" is a warm call on a SciPy matrix, and the ratio is to it. "from a file", "HTTP" and
+"client" are warm too, from a shuffled edge list, with an empty store. "command" and "MB" are a new
+process, with its kernels cached on disk. "HTTP, cold" is the first request to a new server.
+
+The error of centrality and random walks is the 95th percentile at 64 nodes, that of a spectrogram
+is Wasserstein-1 over the width, and that of traces is the worst. One in brackets is what sme
+states, where there is no truth. The peer gets the same matrix, and is stopped after 10 s.
 """
 
 import itertools
