@@ -145,7 +145,10 @@ def _is_lapack_cheaper(problem: Problem, walked: Matrix, f: WalkFunction, pairs:
     columns = min(count_distinct(pairs[:, 0]), count_distinct(pairs[:, 1]), int(sizes.max()))
     radius = checked_radius(problem.matrix, f, problem.session, symmetric=True)
     terms = 2 * typical_terms(f, radius)  # in float64
-    return costs.cheapest(walked, terms, columns, lapack, may_sample=False) is costs.Route.DENSE
+    # LAPACK gives more digits than sampling, unless its rounding is likely to drown the entries.
+    is_steep = isinstance(f, functions.exp) and f.beta * radius > -math.log(np.finfo(float).eps)
+    may_sample = is_steep and columns > costs.FEW_COLUMNS
+    return costs.cheapest(walked, terms, columns, lapack, may_sample) is costs.Route.DENSE
 
 
 def _log_growth(matrix: Matrix, f: WalkFunction) -> float:
