@@ -14,7 +14,7 @@ from sme.core.arrays import FloatArray, Function, IntArray, Interval, Matrix
 from sme.estimators.general import non_negative
 from sme.estimators.general.entries import signed_entries
 from sme.estimators.general.hutchinson import Traces
-from sme.estimators.general.problem import Entries, Problem
+from sme.estimators.general.problem import Entries, Problem, diagonal_pairs
 from sme.estimators.general.products import signed_products
 from sme.estimators.general.traces import log_traces, traces_of_graphs
 from sme.functions import named
@@ -31,8 +31,7 @@ def diagonal(
     atol: float | None = None,
     bounds: Interval | None = None,
 ) -> Entries:
-    pairs = np.arange(matrix.shape[0]).repeat(2).reshape(-1, 2)
-    return entries(matrix, functions, pairs, rtol, session, atol, bounds)
+    return entries(matrix, functions, diagonal_pairs(matrix), rtol, session, atol, bounds)
 
 
 def entries(

@@ -12,7 +12,7 @@ from sme.errors import InputError, LimitError, ToleranceError
 from sme.estimators.budget import SAMPLED_FLOOR, Budget
 from sme.estimators.general.entries import signed_entries
 from sme.estimators.general.hutchinson import SIGMAS, Traces
-from sme.estimators.general.problem import Entries, Problem
+from sme.estimators.general.problem import Entries, Problem, diagonal_pairs
 from sme.estimators.products import count_distinct
 from sme.estimators.walks import open_walks, walk_products, walk_totals
 from sme.estimators.walks.limits import NEGLIGIBLE, check_underflow, checked_radius
@@ -111,14 +111,13 @@ def products(problem: Problem, vectors: FloatArray) -> Entries:
 def mend_odd_traces(problem: Problem, found: Traces) -> Traces:
     """The trace of sinh may be far smaller than its terms. It is then the sum of its diagonal."""
     values, stderr, num_probes = found.values, found.stderr, found.num_probes
-    pairs = np.arange(problem.matrix.shape[0]).repeat(2).reshape(-1, 2)
     for index, f in enumerate(problem.functions):
         if isinstance(f, functions.sinh) and counts_walks(problem.matrix, f):
             values[index] = max(values[index], 0)
             if SIGMAS * stderr[index] > (problem.atol or 0) + problem.rtol * values[index]:
                 with contextlib.suppress(ToleranceError):
                     alone = replace(problem, functions=[f], atol=None)
-                    diagonal = entries(alone, pairs, may_take_floor=False)
+                    diagonal = entries(alone, diagonal_pairs(alone.matrix), may_take_floor=False)
                     values[index] = diagonal.values.sum()
                     stderr[index] = diagonal.errors[0] * values[index] / SIGMAS
                     num_probes = max(num_probes, diagonal.num_probes)

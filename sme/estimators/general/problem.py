@@ -24,6 +24,10 @@ Found = TypeVar("Found")
 UNDERFLOW = 1e-300  # no smaller error is refused
 
 
+def diagonal_pairs(matrix: Matrix) -> IntArray:
+    return np.arange(matrix.shape[0]).repeat(2).reshape(-1, 2)
+
+
 @dataclass(frozen=True)
 class Entries:
     """95% of each function's values are within `errors · (|value| + atols / rtol)` of the truth."""
